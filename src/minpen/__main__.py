@@ -1,0 +1,3 @@
+from minpen._cli import run
+
+run()

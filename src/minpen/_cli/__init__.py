@@ -1,0 +1,82 @@
+"""The `minpen` command. Each subcommand is a module with `add_arguments(parser)` and `run(args)`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from minpen import __version__
+
+COMMANDS = {
+    "segment": "find the change points of genomes or of a series of numbers",
+    "calibrate": "select from a table of models by the slope heuristic",
+    "histogram": "choose the bins of a histogram",
+}
+
+
+class UsageError(Exception):
+    """Arguments that make no sense, whatever the data."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see '{self.prog} --help')")
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(
+        prog="minpen", description="Exact segmentation and model selection, with nothing to tune."
+    )
+    parser.add_argument("--version", action="version", version=f"minpen {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, purpose in COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=purpose)
+        if name in argv[:1]:  # The others' imports would only slow the start.
+            module = import_module(f"{__name__}.{name}")
+            module.add_arguments(command)
+            command.add_argument("--debug", action="store_true", help="show a traceback on errors")
+            command.set_defaults(run=module.run)
+    return parser.parse_args(argv)
+
+
+def report(message: object, level: str = "error") -> None:
+    print(f"minpen: {level}: {' '.join(str(message).splitlines())}", file=sys.stderr)
+
+
+def main(argv: Sequence[str]) -> int:
+    """Returns the exit status: 1 for bad data, 2 for bad usage, 130 for Ctrl-C."""
+    try:
+        args = _parse(argv)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: report(message, "warning")
+            status = args.run(args)
+        sys.stdout.flush()
+    except UsageError as error:
+        report(error)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again at exit.
+        return 141
+    except (ValueError, OSError, ImportError, MemoryError) as error:
+        if "--debug" in argv:
+            raise
+        report(describe(error))
+        return 1
+    return status or 0
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return "out of memory" if isinstance(error, MemoryError) else str(error)
+
+
+def run() -> NoReturn:
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""Compiled kernels. Python validates their input; they release the GIL and poll for Ctrl-C."""

@@ -1,0 +1,1 @@
+# The O(Dn²) dynamic program.

@@ -1,0 +1,1 @@
+# Binds the pruned engine in csrc/.

@@ -1,0 +1,53 @@
+"""Runs tasks on threads or on the caller's executor, and stops them when the caller stops."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from minpen._arrays import as_count
+
+Task = TypeVar("Task")
+Answer = TypeVar("Answer")
+
+_thread = threading.local()
+
+
+def check_cancelled() -> None:
+    """Kernels call this now and then, because only the main thread sees Ctrl-C."""
+    cancelled = getattr(_thread, "cancelled", None)
+    if cancelled is not None and cancelled.is_set():
+        raise CancelledError
+
+
+def map_tasks(
+    function: Callable[[Task], Answer], tasks: Iterable[Task], workers: int | Executor
+) -> Iterator[Answer]:
+    """The answers, in the order of the tasks."""
+    if isinstance(workers, Executor):
+        yield from _map_on(workers, function, tasks)
+    elif as_count(workers, "workers") == 1:
+        yield from map(function, tasks)
+    else:
+        cancelled = threading.Event()
+        with ThreadPoolExecutor(
+            workers, initializer=lambda: setattr(_thread, "cancelled", cancelled)
+        ) as pool:
+            try:
+                yield from _map_on(pool, function, tasks)
+            finally:
+                cancelled.set()
+
+
+def _map_on(pool: Executor, function: Callable[[Task], Answer], tasks: Iterable[Task]) -> Iterator[Answer]:
+    pending: deque[Future[Answer]] = deque()
+    try:
+        pending.extend(pool.submit(function, task) for task in tasks)
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
