@@ -1,0 +1,1 @@
+"""Calibration of penalties. Knows no model family, only a contrast and a shape per model."""
