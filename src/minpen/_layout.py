@@ -1,0 +1,120 @@
+"""Finds where the table starts in delimited text, its separator and the names of its columns."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-")
+# Comments, SAM headers and UCSC declarations. "#N/A" and "#DIV/0!" are cells of a spreadsheet.
+REMARK = re.compile(r'"?(#(?!N/A|[A-Z/0]+[!?])|@[A-Z]{2}\s|track\s+\w+=|track$|browser\s|```)')
+_NUMBER = re.compile(r"[-+−]?((\d[\d.,]*|\.\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
+_SEPARATORS = "\t;,| "
+_SAMPLE_LINES = 100
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    names: list[str]  # "1", "2" and so on where the file gives none.
+    has_header: bool
+    preamble: list[str]  # Every line above the first row of data.
+    first_rows: list[list[str]]
+
+
+def split_rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def _is_word(cell: str) -> bool:
+    return not is_number(cell) and cell.lower() not in MISSING
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return [cell.strip() for cell in next(split_rows([line], separator), [])]
+
+
+def _commonest_width(rows: list[list[str]]) -> tuple[int, int]:
+    """The width and its count. Later rows win a tie, since titles come first."""
+    return Counter(map(len, reversed(rows))).most_common(1)[0]
+
+
+def _find_separator(lines: list[str]) -> str:
+    lines = [line for line in lines if re.search(r"\d", line)][-20:] or lines
+    for separator in _SEPARATORS:
+        width, count = _commonest_width([_cells(line, separator) for line in lines])
+        if width > 1 and 2 * count > len(lines):
+            return separator
+    return "\t"
+
+
+def _is_data(row: list[str], numeric: list[int], width: int) -> bool:
+    if len(row) != width:  # A title, unless it is a damaged row, which must be reported and not skipped.
+        return 2 * sum(map(is_number, row)) > len(row)
+    if row == ["", *map(str, range(width - 1))]:  # What pandas writes for columns without names.
+        return False
+    if not any(is_number(row[column]) for column in numeric):
+        return all(row[column].lower() in MISSING for column in numeric) and any(row[c] for c in numeric)
+    # Samples may have numbers for names, as in "chromosome,position,101,102".
+    words = next(column for column, cell in enumerate(row) if is_number(cell))
+    return not any(column and column < words and _is_word(row[column]) for column in numeric)
+
+
+def _name_columns(header: list[str], width: int) -> list[str]:
+    names: dict[str, None] = {}
+    for number, name in enumerate(header or [""] * width, 1):
+        name = name or str(number)
+        names[f"{name} ({number})" if name in names else name] = None
+    return list(names)
+
+
+def find_layout(text: bytes) -> Layout:
+    seen: list[str] = []
+
+    def candidates() -> Iterator[int]:
+        for raw in io.BytesIO(text):
+            seen.append(raw.decode().rstrip("\n"))
+            if seen[-1].strip(_SEPARATORS) and not REMARK.match(seen[-1]):
+                yield len(seen) - 1
+
+    indices = list(islice(candidates(), _SAMPLE_LINES))
+    if not indices:
+        raise ValueError("there are no rows of data")
+    separator = _find_separator([seen[index] for index in indices])
+    rows = [_cells(seen[index], separator) for index in indices]
+    width, _ = _commonest_width([row for row in rows if any(map(is_number, row))] or rows)
+    columns = zip(*[row for row in rows if len(row) == width], strict=True)
+    numeric = [
+        column
+        for column, cells in enumerate(columns)
+        if 0 < sum(map(is_number, cells)) >= sum(map(_is_word, cells[len(cells) // 2 :]))
+    ]
+    if numeric:
+        first = next((i for i, row in enumerate(rows) if _is_data(row, numeric, width)), len(rows))
+    else:
+        first = 1 + next(i for i, row in enumerate(rows) if len(row) == width)
+    if first == len(rows):
+        raise ValueError("there are no rows of data")
+
+    preamble = seen[: indices[first]]
+    header = rows[first - 1] if first else []
+    if not header and preamble and preamble[-1].startswith("#") and width > 1:
+        header = _cells(preamble[-1].lstrip("# "), separator)  # As in "#chrom start end".
+        if len(header) != width or any(map(is_number, header)):
+            header = []
+    if len(header) == width - 1 and separator != "," and (width > 2 or '"' in "".join(preamble[-1:])):
+        header = ["", *header]  # R gives its row names no heading.
+    if len(header) != width or (width > 2 and sum(map(bool, header)) < 2):
+        header = []
+    return Layout(separator, _name_columns(header, width), bool(header), preamble, rows[first:])
