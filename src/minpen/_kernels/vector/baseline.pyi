@@ -1,0 +1,45 @@
+from collections.abc import Callable
+
+from minpen._arrays import Floats, Ints
+
+def dynamic_path(
+    cost: str,
+    values: Floats,
+    boundaries: Ints,
+    max_segments: int,
+    *,
+    weights: Floats | None = None,
+    parameters: Floats | None = None,
+    min_size: int = 1,
+    progress: Callable[[int, int], object] | None = None,
+) -> tuple[Floats, list[Ints]]:
+    """The best segmentation with each number of segments, in O(Dn²) time and 12·D·n bytes.
+
+    Arrays are C-contiguous and finite; the caller checks them. On a tie the earliest last change
+    wins, and every instruction set gives the same bits.
+
+    Parameters
+    ----------
+    cost
+        A name in csrc/costs/table.hpp.
+
+        - "gaussian": the weighted residual sum of squares, summed over channels.
+    values
+        Shape (n, channels), with n at least 1.
+    boundaries
+        0 = b0 < ... < bk = n. No segment spans two groups; one shorter than `min_size` is one segment.
+    max_segments
+        At least 1. It counts the segments that the groups force.
+    weights
+        Shape (n, 1) or (n, channels). Zero means missing, but the row still counts toward `min_size`.
+    parameters
+        The cost's own numbers, if it has any.
+    progress
+        Called as progress(done, total) at each poll, so never in a short run.
+
+    Returns
+    -------
+    costs, changepoints
+        Entry d - 1 is for d segments: their cost, and the d - 1 starts after the first, the groups'
+        boundaries included. Where d is impossible the cost is infinite and the array empty.
+    """

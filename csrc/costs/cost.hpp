@@ -1,0 +1,62 @@
+// What the general dynamic programs need from a segment cost.
+//
+// Each candidate start of a segment keeps running statistics, which are zero while the segment is
+// empty. One Vec holds one statistic of kWidth starts. A cost is a class like this, plus a line
+// in table.hpp:
+//
+//   struct Example : CostDefaults {
+//     explicit Example(const CostInput&);  // May throw std::invalid_argument.
+//     Index n_statistics() const;
+//     // Appends the points first ... first + N - 1 to the segments that begin at
+//     // starts[0 ... kWidth - 1]. costs[j] receives their costs up to and including first + j.
+//     template <int N>
+//     void extend(Vec* statistics, const Index* starts, Index first, Vec* costs) const;
+//   };
+//
+// - Elements of a Vec must not affect each other, or instruction sets would disagree.
+// - Some starts may lie beyond `first`, by less than kTile, and so beyond the data. Their results
+//   are discarded.
+// - A cost of +infinity forbids a segment.
+// - The penalised program also needs that splitting a segment never raises the cost.
+#pragma once
+
+#include <cstddef>
+#include <stdexcept>
+
+#include "simd.hpp"
+
+namespace minpen::dynamic {
+
+using Index = std::ptrdiff_t;
+
+// Points are appended this many at a time, whatever the instruction set.
+constexpr int kTile = 8;
+
+// Row-major arrays, which outlive the cost.
+struct CostInput {
+  Index n_points, n_channels;
+  const double* values;
+  Index n_weight_columns;  // 0 for unit weights, 1 for a weight per point, or n_channels.
+  const double* weights;
+  Index n_parameters;
+  const double* parameters;
+
+  double value(Index point, Index channel) const { return values[point * n_channels + channel]; }
+
+  double weight(Index point, Index channel = 0) const {
+    if (n_weight_columns == 0) return 1;
+    return weights[point * n_weight_columns + (n_weight_columns > 1 ? channel : 0)];
+  }
+};
+
+struct CostDefaults {
+  // Runs before the points first ... first + count - 1 are appended to segments that begin at
+  // `oldest` or later. Returns roughly how many vector operations it took.
+  Index prepare(Index /*oldest*/, Index /*first*/, int /*count*/) { return 0; }
+};
+
+inline void require(bool condition, const char* message) {
+  if (!condition) throw std::invalid_argument(message);
+}
+
+}  // namespace minpen::dynamic

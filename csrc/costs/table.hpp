@@ -1,0 +1,17 @@
+// Every segment cost, by the name that Python gives. cost.hpp says how to write one.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "costs/gaussian.hpp"
+#include "dynamic/sweep.hpp"
+
+namespace minpen::dynamic {
+
+inline std::unique_ptr<Sweep> make_sweep(const std::string& cost, const CostInput& input) {
+  if (cost == "gaussian") return std::make_unique<SweepOf<Gaussian>>(input);
+  throw std::invalid_argument("There is no segment cost named '" + cost + "'.");
+}
+
+}  // namespace minpen::dynamic
