@@ -1,1 +1,63 @@
-# Binds the pruned engine in csrc/.
+# Binds the pruned engine in csrc/engine.
+from libcpp.vector cimport vector as cpp_vector
+
+import numpy as np
+
+
+cdef extern from "engine/engine.hpp" namespace "minpen::engine" nogil:
+    cdef struct Signal:
+        const double* values
+        const double* weights
+
+    cdef cppclass EngineProblem "minpen::engine::Problem":
+        Signal signal
+        const Py_ssize_t* boundaries
+        Py_ssize_t n_groups, min_size, n_lanes
+        const double* penalties
+        int (*poll)() except -1 nogil
+
+    cdef cppclass EngineSolution "minpen::engine::Solution":
+        cpp_vector[double] costs
+        cpp_vector[Py_ssize_t] starts(Py_ssize_t lane) except +
+
+    cdef cppclass GaussianLoss "minpen::engine::Gaussian":
+        pass
+
+    void engine_solve "minpen::engine::solve"[Loss](EngineProblem&, Loss&, EngineSolution&) except +*
+
+
+cdef const double* first_or_null(const double[::1] array) noexcept:
+    if array is None:
+        return NULL
+    return &array[0]
+
+
+cdef class PrunedLanes:
+    cdef EngineSolution solution
+
+    def __init__(self, const double[::1] values, const double[::1] weights, const Py_ssize_t[::1] boundaries,
+                 Py_ssize_t min_size, *, const double[::1] penalties=None, Py_ssize_t max_segments=0):
+        cdef EngineProblem problem
+        cdef GaussianLoss loss
+        problem.signal.values = &values[0]
+        problem.signal.weights = first_or_null(weights)
+        problem.boundaries = &boundaries[0]
+        problem.n_groups = boundaries.shape[0] - 1
+        problem.min_size = min_size
+        problem.n_lanes = max_segments if penalties is None else penalties.shape[0]
+        problem.penalties = first_or_null(penalties)
+        problem.poll = poll
+        with nogil:
+            engine_solve(problem, loss, self.solution)
+
+    @property
+    def costs(self):
+        return np.array(<double[:self.solution.costs.size()]> self.solution.costs.data())
+
+    def starts(self, Py_ssize_t lane):
+        cdef cpp_vector[Py_ssize_t] found
+        if not (0 <= lane < <Py_ssize_t> self.solution.costs.size() and self.solution.costs[lane] < float("inf")):
+            raise IndexError(f"lane {lane} has no segmentation")
+        with nogil:
+            found = self.solution.starts(lane)
+        return np.array(<Py_ssize_t[:found.size()]> found.data())

@@ -1,0 +1,342 @@
+// The pruned engine: many exact dynamic programs (lanes) over one list of candidates.
+//
+// Each block of positions goes through three stages:
+//   advance  every candidate's segment cost at each step, once for all lanes (candidates.hpp);
+//   choose   each lane's best candidate at each step, skipping those that a bound rules out;
+//   prune    by the hull test, which kills nearly all candidates young, and now and then by
+//            functional pruning (region.hpp), to which the few survivors are promoted.
+//
+// With min_size = m, pruning runs m - 1 points behind the ends being solved, so that whatever
+// beats a candidate is itself allowed from then on. Among equal costs the earliest last change wins.
+#pragma once
+
+#include <cmath>
+#include <stdexcept>
+
+#include "candidates.hpp"
+#include "lanes.hpp"
+
+namespace minpen::engine {
+
+struct Problem {
+  Signal signal;
+  const Index* boundaries;  // n_groups + 1 increasing positions, from 0
+  Index n_groups;
+  Index min_size;  // a shorter group is one segment
+  Index n_lanes;
+  const double* penalties;  // one per lane; if null, lane k has exactly k + 1 segments
+  int (*poll)();            // called now and then; a result other than 0 abandons the work
+};
+
+template <class Loss>
+class Engine {
+ public:
+  Engine(const Problem& problem, const Loss& loss, Solution& solution)
+      : problem_(problem),
+        loss_(loss),
+        solution_(solution),
+        n_vectors_((problem.n_lanes + kWidth - 1) / kWidth),
+        lane_step_(problem.penalties ? 0 : 1),
+        prices_(n_vectors_, splat(kInf)),
+        carried_(n_vectors_, Entry{splat(kInf), Vec{}}),
+        promoted_(n_vectors_),
+        young_records_(n_vectors_ * kBlock) {
+    if (problem.boundaries[problem.n_groups] > label::kMaxPosition - kBlock) throw std::length_error("too many points");
+    solution_ = {std::vector<double>(problem.n_lanes), std::vector<std::int32_t>(problem.n_lanes),
+                 std::vector<std::deque<Record>>(n_vectors_), lane_step_};
+    for (Index k = 0; k < problem.n_lanes; ++k) {
+      prices_[k / kWidth][k % kWidth] = problem.penalties ? problem.penalties[k] : 0;
+      if (problem.penalties || k == 0) carried_[k / kWidth].value[k % kWidth] = 0;
+    }
+  }
+
+  void run() {
+    for (Index g = 0; g < problem_.n_groups; ++g) {
+      start_group(problem_.boundaries[g], problem_.boundaries[g + 1]);
+      for (;; row_ += kBlock) {
+        if (interrupted()) return;
+        advance();
+        for (Index j = 0; j < n_vectors_; ++j) choose(j);
+        if (row_ + kBlock >= n_rows_) break;
+        prune();
+      }
+      finish_group();
+    }
+  }
+
+ private:
+  static constexpr Index kFirstOld = Candidates::kFirstOld;
+  static constexpr Index kPromoteEvery = 4 * kBlock, kPromoteAge = 2 * kBlock;
+  static constexpr Index kNeighbours = 64;  // bounds the pairs compared on smooth data
+  static constexpr Index kWorkPerPoll = 1 << 19;
+
+  bool interrupted() {
+    work_ += candidates_.end() * (n_vectors_ + 1);
+    if (work_ < kWorkPerPoll) return false;
+    work_ = 0;
+    return problem_.poll() != 0;
+  }
+
+  // Row r of the table is the end start_ + lag_ + r + 1.
+  void start_group(Index start, Index end) {
+    start_ = start, end_ = end;
+    lag_ = std::min(problem_.min_size, end - start) - 1;
+    row_ = 0, n_rows_ = end - start - lag_;
+    table_.reset(n_vectors_, lag_ + kBlock);
+    if (lag_) window_.reset(problem_.signal, start + 1, lag_);
+    candidates_.clear();
+    candidates_.add_start(start, problem_.signal.values[start]);
+    slots_.reset(n_vectors_);
+    slot_of_.resize(kFirstOld + 1);
+    const Index slot = slot_of_[kFirstOld] = slots_.take();
+    slots_.column[slot] = reference_ = first_unpromoted_ = kFirstOld;
+    for (Index j = 0; j < n_vectors_; ++j) {
+      slots_.entry(slot, j) = carried_[j];
+      slots_.record(slot, j) = Slots::kNoRecord;
+      promoted_[j].clear();
+    }
+  }
+
+  void finish_group() {
+    const Index row = n_rows_ - 1;
+    for (Index k = 0; k < problem_.n_lanes; ++k) {
+      const double cost = table_.costs(row)[k / kWidth][k % kWidth];
+      solution_.costs[k] = problem_.penalties ? solution_.costs[k] + cost : cost;
+      solution_.last[k] = label::record(table_.labels(row)[k / kWidth][k % kWidth]);
+    }
+    for (Index j = 0; j < n_vectors_; ++j) {
+      // With penalties the groups are independent, and starting from 0 keeps each one's precision.
+      const Entry last = table_.read(row, j, lane_step_);
+      carried_[j] = {problem_.penalties ? carried_[j].value : last.value + prices_[j], last.previous};
+    }
+  }
+
+  void advance() {
+    const Signal& signal = problem_.signal;
+    const Index start = block_.start = start_ + row_, n_steps = std::min<Index>(kBlock, n_rows_ - row_);
+    if (start + kBlock < end_ - lag_) {
+      std::copy_n(signal.values + start, kBlock + 1, block_.values);
+      for (int t = 0; t < kBlock; ++t) block_.weights[t] = signal.weight(start + t);
+    } else {
+      for (int t = 0; t <= kBlock; ++t) block_.values[t] = signal.values[std::min(start + t, end_ - 1)];
+      for (int t = 0; t < kBlock; ++t) block_.weights[t] = t < n_steps ? signal.weight(start + t) : 0;
+    }
+    if (!lag_) return candidates_.template advance<false>(block_, loss_, reference_);
+    for (int t = 0; t < kBlock; ++t) block_.ahead[t] = t < n_steps ? window_.next() : block_.ahead[t - 1];
+    candidates_.template advance<true>(block_, loss_, reference_);
+  }
+
+  // The young before this column are too near the group's start to be changes.
+  Index first_young() const { return std::max<Index>(0, lag_ - row_); }
+
+  Entry young_entry(Index young, Index j) {
+    const Entry best = table_.read(row_ + young - lag_, j, lane_step_);
+    return {best.value + prices_[j], best.previous};
+  }
+
+  // Visits, in order of position, the old candidates that are alive in some lane of vector j.
+  template <class Visit>
+  void for_old(Index j, Visit visit) {
+    for (const Index slot : promoted_[j]) visit(slots_.column[slot], slot);
+    for (Index c = first_unpromoted_, end = candidates_.end(); c < end; ++c) visit(c, slot_of_[c]);
+  }
+
+  void choose(Index j) {
+    Vec* const costs = table_.costs(row_) + j;
+    Vec* const labels = table_.labels(row_) + j;
+    for (int t = 0; t < kBlock; ++t) costs[t * table_.stride()] = splat(kInf), labels[t * table_.stride()] = Vec{};
+
+    // Measured from the reference's cost, no lane's best rises above the ceiling in this block.
+    Vec ceiling = splat(kInf);
+    for_old(j, [&](Index c, Index slot) { ceiling = vmin(slots_.entry(slot, j).value + candidates_.highest(c), ceiling); });
+    const double* reference = candidates_.costs(reference_);
+    const double size = std::abs(reference[0]) + std::abs(reference[(kBlock - 1) * kWidth]);
+    ceiling += 1e-13 * (vmax(ceiling, -ceiling) + size) + 1e-300;  // room for rounding and ties
+
+    for_old(j, [&](Index c, Index slot) {
+      const Entry& entry = slots_.entry(slot, j);
+      if (less(entry.value + candidates_.lowest(c), ceiling)) offer(c, j, entry, slots_.record(slot, j), 0);
+    });
+    std::int32_t* const records = &young_records_[j * kBlock];
+    std::fill_n(records, kBlock, Slots::kNoRecord);
+    for (Index c = first_young(); c < kBlock - 1; ++c) {
+      const Entry entry = young_entry(c, j);
+      if (less(entry.value + candidates_.lowest(c), ceiling)) offer(c, j, entry, records[c], c + 1);
+    }
+  }
+
+  // Lets one candidate improve the block's rows of the table, and records it when it first does.
+  void offer(Index c, Index j, const Entry& entry, std::int32_t& record, int first_step) {
+    std::deque<Record>& records = solution_.records[j];
+    const Index position = candidates_.position(c), stride = table_.stride();
+    const Index id = record == Slots::kNoRecord ? records.size() : record;
+    const Vec own_label = splat(label::make(position, id)), value = entry.value;
+    const double* const segment_costs = candidates_.costs(c);
+    Vec* const costs = table_.costs(row_) + j;
+    Vec* const labels = table_.labels(row_) + j;
+    unsigned wins = 0;
+    for (int t = first_step; t < kBlock; ++t) {
+      const Vec cost = value + segment_costs[t * kWidth], best = costs[t * stride];
+      wins |= less(cost, best);
+      labels[t * stride] = cost < best ? own_label : labels[t * stride];
+      costs[t * stride] = vmin(cost, best);
+    }
+    if (wins && record == Slots::kNoRecord) {
+      record = id;
+      Record& added = records.emplace_back();
+      added.position = position;
+      for (int k = 0; k < kWidth; ++k) added.previous[k] = label::record(entry.previous[k]);
+    }
+  }
+
+  // The earliest start of a stretch that the hull test may use on the left of a young candidate:
+  // it must be a place to which the change could move in every lane.
+  Index earliest_move(Index young) {
+    const Vec* labels = table_.labels(row_ + young - lag_);
+    Vec latest = labels[0];
+    for (Index j = 1; j < n_vectors_; ++j) latest = vmax(labels[j], latest);
+    const bool may_vanish = problem_.penalties && !lag_;
+    return label::position(largest(latest)) + (may_vanish ? 0 : lag_ + 1);
+  }
+
+  // Whether a new change at the block's end beats a candidate at every level, in every lane.
+  template <class ValueAt>
+  bool is_outrun(Index c, ValueAt value_at) {
+    if (first_young() >= kBlock) return false;
+    const double cost = loss_.cost(candidates_.stretch(c));
+    for (Index j = 0; j < n_vectors_; ++j)
+      if (less(value_at(j), splat(kInf)) & ~less(young_entry(kBlock - 1, j).value, value_at(j) + cost)) return false;
+    return true;
+  }
+
+  void prune() {
+    unsigned survivors = 0;
+    const unsigned passed = candidates_.first_look(block_);
+    for (Index c = first_young(); c < kBlock; ++c) {
+      const Index earliest = earliest_move(c);
+      if (passed >> c & 1 || earliest > block_.start + c) survivors |= unsigned{candidates_.look_left(c, earliest)} << c;
+    }
+
+    const bool promotes = (row_ + kBlock) % kPromoteEvery == 0;
+    Index end = first_unpromoted_;
+    for (Index c = end; c < candidates_.end(); ++c) {
+      const Index slot = slot_of_[c];
+      const bool stays = candidates_.on_hull(c) && !is_outrun(c, [&](Index j) { return slots_.entry(slot, j).value; });
+      stays ? place(c, end++, slot) : slots_.release(slot);
+    }
+    slot_of_.resize(end + kBlock);
+    for (; survivors; survivors &= survivors - 1) {
+      const Index c = __builtin_ctz(survivors);
+      if (c < kBlock - 1 && is_outrun(c, [&](Index j) { return young_entry(c, j).value; })) continue;
+      const Index slot = slots_.take();
+      for (Index j = 0; j < n_vectors_; ++j) {
+        slots_.entry(slot, j) = young_entry(c, j);
+        slots_.record(slot, j) = young_records_[j * kBlock + c];
+      }
+      place(c, end++, slot);
+    }
+    candidates_.truncate(end);
+    if (promotes) promote(), sweep();
+    follow_last_lane();
+  }
+
+  void place(Index from, Index to, Index slot) {
+    if (from != to) candidates_.move(from, to);
+    slot_of_[to] = slot;
+    slots_.column[slot] = to;
+  }
+
+  // The bounds in `choose` are tight when the reference's level is near those of the winners.
+  void follow_last_lane() {
+    const Index lane = problem_.n_lanes - 1;
+    const Index winner = label::position(table_.labels(row_ + kBlock - 1)[lane / kWidth][lane % kWidth]);
+    reference_ = std::min(reference_, candidates_.end() - 1);
+    if (candidates_.position(reference_) == winner) return;
+    for (reference_ = candidates_.end() - 1; reference_ > kFirstOld && candidates_.position(reference_) > winner;) --reference_;
+  }
+
+  void promote() {
+    Index end = first_unpromoted_;
+    while (end < candidates_.end() && candidates_.position(end) + kPromoteAge <= block_.start + kBlock) ++end;
+    for (Index& c = first_unpromoted_; c < end; ++c) {
+      const Index first = c + 1 == end ? kFirstOld : std::max(kFirstOld, c - kNeighbours), slot = slot_of_[c];
+      const Stretch<double> tail = candidates_.stretch(c);
+      gaps_.resize(c);
+      for (Index early = first; early < c; ++early) {
+        const Stretch<double> between = head(candidates_.stretch(early), tail);
+        const bool accurate = between.weight > 1e-6 * tail.weight;  // it came from a subtraction
+        gaps_[early] = {accurate ? 1 / between.weight : 0, between.mean, loss_.cost(between)};
+      }
+      for (Index j = 0; j < n_vectors_; ++j) {
+        const Vec value = slots_.entry(slot, j).value;
+        Region region;
+        for (auto early = promoted_[j].rbegin(); early != promoted_[j].rend() && slots_.column[*early] >= first; ++early) {
+          const Gap& gap = gaps_[slots_.column[*early]];
+          const Vec excess = (value - slots_.entry(*early, j).value - gap.cost) * gap.inverse_weight;
+          if (gap.inverse_weight > 0) compare(loss_, gap.mean, excess, slots_.region(*early, j), region);
+        }
+        slots_.region(slot, j) = region;
+        promoted_[j].push_back(slot);
+      }
+    }
+  }
+
+  // Drops the promoted candidates from the lanes in which they can no longer win.
+  void sweep() {
+    alive_.assign(first_unpromoted_, false);
+    for (Index j = 0; j < n_vectors_; ++j) {
+      size_t kept = 0;
+      for (const Index slot : promoted_[j]) {
+        Vec& value = slots_.entry(slot, j).value;
+        value = slots_.region(slot, j).is_empty() ? splat(kInf) : value;
+        const Index c = slots_.column[slot];
+        const bool stays = (less(value, splat(kInf)) != 0) & candidates_.on_hull(c);
+        promoted_[j][kept] = slot;
+        kept += stays;
+        alive_[c] |= stays;
+      }
+      promoted_[j].resize(kept);
+    }
+    Index end = kFirstOld;
+    for (Index c = end; c < first_unpromoted_; ++c) alive_[c] ? place(c, end++, slot_of_[c]) : slots_.release(slot_of_[c]);
+    const Index first_unpromoted = end;
+    for (Index c = first_unpromoted_; c < candidates_.end(); ++c) place(c, end++, slot_of_[c]);
+    first_unpromoted_ = first_unpromoted;
+    candidates_.truncate(end);
+  }
+
+  // The points between two candidates.
+  struct Gap {
+    double inverse_weight, mean, cost;
+  };
+
+  const Problem problem_;
+  const Loss loss_;
+  Solution& solution_;
+  const Index n_vectors_;
+  const int lane_step_;
+  std::vector<Vec> prices_;     // of a change; infinite in unused lanes
+  std::vector<Entry> carried_;  // into the next group
+  Index work_ = 0;
+
+  Index start_ = 0, end_ = 0, lag_ = 0, row_ = 0, n_rows_ = 0;
+  Block block_;
+  SlidingWindow window_;
+  Table table_;
+
+  Candidates candidates_;
+  Index reference_ = 0, first_unpromoted_ = 0;  // columns
+  Slots slots_;
+  std::vector<Index> slot_of_;                // by column
+  std::vector<std::vector<Index>> promoted_;  // by vector of lanes: slots, in order of position
+  std::vector<std::int32_t> young_records_;
+  std::vector<Gap> gaps_;
+  std::vector<char> alive_;
+};
+
+template <class Loss>
+void solve(const Problem& problem, const Loss& loss, Solution& solution) {
+  Engine<Loss>(problem, loss, solution).run();
+}
+
+}  // namespace minpen::engine

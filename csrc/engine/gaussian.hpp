@@ -1,0 +1,32 @@
+// Least squares, as a loss of the pruned engine.
+#pragma once
+
+#include "stretch.hpp"
+
+namespace minpen::engine {
+
+struct Interval {
+  Vec lo, hi;
+};
+
+// Two intervals, one inside and one around a set of levels.
+struct Bracket {
+  Interval inner, outer;
+};
+
+struct Gaussian {
+  // The cost of a segment at its best level.
+  template <class T>
+  T cost(const Stretch<T>& stretch) const {
+    return stretch.rss;
+  }
+
+  // The levels that cost at most `excess` (not negative) per unit of weight more than `mean` does.
+  Bracket levels_within(double mean, Vec excess) const {
+    const Vec radius = vsqrt(excess);
+    const Interval levels{mean - radius, mean + radius};
+    return {levels, levels};
+  }
+};
+
+}  // namespace minpen::engine
