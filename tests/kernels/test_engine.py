@@ -37,8 +37,8 @@ def test_path_is_exact(instruction_set, kind, seed):
     lanes = vector.active.PrunedLanes(y, weights, boundaries, min_size, max_segments=len(expected))
     np.testing.assert_allclose(lanes.costs, expected, rtol=1e-9, atol=1e-9)
     for lane in np.flatnonzero(np.isfinite(expected)):
-        assert len(lanes.starts(lane)) == lane + 1
-        check_segmentation(lanes.starts(lane), y, ones, costs, expected[lane])
+        assert len(lanes[lane]) == lane + 1
+        check_segmentation(lanes[lane], y, ones, costs, expected[lane])
 
 
 @pytest.mark.parametrize("kind", naive.SIGNALS)
@@ -51,7 +51,7 @@ def test_penalties_are_exact(instruction_set, kind, seed):
     penalties = rng.choice([0, 0.01, 0.5, 1, 2, 5, 12, 30, 300], rng.choice([1, 1, 3, 10]))
     lanes = vector.active.PrunedLanes(y, weights, boundaries, min_size, penalties=penalties)
     for lane, penalty in enumerate(penalties):
-        check_segmentation(lanes.starts(lane), y, ones, costs, naive.penalised_cost(costs, penalty), penalty)
+        check_segmentation(lanes[lane], y, ones, costs, naive.penalised_cost(costs, penalty), penalty)
 
 
 @pytest.mark.parametrize("kind", naive.SIGNALS)
@@ -63,11 +63,11 @@ def test_instruction_sets_give_the_same_bits(kind, seed):
         answers = []
         for name in instruction_sets():
             solved = import_module(f"minpen._kernels.vector.{name}").PrunedLanes(*problem, **lanes)
-            starts = [solved.starts(k).tolist() for k in np.flatnonzero(np.isfinite(solved.costs))]
+            starts = [solved[k].tolist() for k in np.flatnonzero(np.isfinite(solved.costs))]
             answers.append((solved.costs.tolist(), starts))
         assert all(answer == answers[0] for answer in answers)
 
 
 def test_ties_go_to_the_earliest_last_change(instruction_set):
     lanes = vector.active.PrunedLanes(np.repeat([0.0, 1.0], 50), None, np.array([0, 100]), 1, max_segments=4)
-    assert lanes.starts(3).tolist() == [0, 1, 2, 50]
+    assert lanes[3].tolist() == [0, 1, 2, 50]

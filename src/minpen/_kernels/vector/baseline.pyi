@@ -43,3 +43,27 @@ def dynamic_path(
         Entry d - 1 is for d segments: their cost, and the d - 1 starts after the first, the groups'
         boundaries included. Where d is impossible the cost is infinite and the array empty.
     """
+
+class PrunedLanes:
+    """Exact least-squares segmentations for each of `penalties`, or with 1 to `max_segments` segments.
+
+    Values are finite and centred near zero, and weights positive. `boundaries` are as for `dynamic_path`.
+    """
+
+    def __init__(
+        self,
+        values: Floats,
+        weights: Floats | None,
+        boundaries: Ints,
+        min_size: int,
+        *,
+        penalties: Floats | None = None,
+        max_segments: int = 0,
+    ) -> None: ...
+    @property
+    def costs(self) -> Floats:
+        """By lane, with the penalty of each change inside a group. Infinite for an impossible size."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, lane: int) -> Ints:
+        """The starts of a lane's segments, traced on demand. Pickling gives a list of them all."""

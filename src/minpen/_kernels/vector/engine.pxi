@@ -54,7 +54,13 @@ cdef class PrunedLanes:
     def costs(self):
         return np.array(<double[:self.solution.costs.size()]> self.solution.costs.data())
 
-    def starts(self, Py_ssize_t lane):
+    def __len__(self):
+        return self.solution.costs.size()
+
+    def __reduce__(self):
+        return list, ([self[k] if cost < float("inf") else None for k, cost in enumerate(self.costs)],)
+
+    def __getitem__(self, Py_ssize_t lane):
         cdef cpp_vector[Py_ssize_t] found
         if not (0 <= lane < <Py_ssize_t> self.solution.costs.size() and self.solution.costs[lane] < float("inf")):
             raise IndexError(f"lane {lane} has no segmentation")

@@ -1,0 +1,96 @@
+"""The points to segment: checked, with missing ones left out and their positions remembered."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from minpen._arrays import Bools, Floats, Ints, as_floats
+from minpen._result import Result
+
+MAX_POINTS = 10**9
+
+
+@dataclass(frozen=True, eq=False)
+class Observations(Result):
+    values: Floats
+    weights: Floats | None  # positive
+    boundaries: Ints  # of the groups that have points, from 0 to len(values)
+    positions: Ints | None  # the caller's, if any point is left out
+    group_edges: Ints  # the caller's positions, from 0 to the caller's length
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def n_groups(self) -> int:
+        return len(self.boundaries) - 1
+
+    def select(self, keep: Bools) -> Observations:
+        kept = np.flatnonzero(keep)
+        return Observations(
+            self.values[kept],
+            None if self.weights is None else self.weights[kept],
+            np.unique(np.searchsorted(kept, self.boundaries)),
+            self.locate(kept),
+            self.group_edges,
+        )
+
+    def locate(self, indices: Ints) -> Ints:
+        """The caller's positions of observed points."""
+        return indices if self.positions is None else self.positions[indices]
+
+    def spans(self, starts: Ints) -> tuple[Ints, Ints, Bools]:
+        """Segments' starts and ends in the caller's positions, and which of them follow a change.
+
+        A missing point belongs to the segment before it, or else to the first of its group.
+        """
+        located = self.locate(starts)
+        group = np.searchsorted(self.group_edges, located, side="right") - 1
+        changes = np.zeros(len(starts), bool)
+        changes[1:] = group[1:] == group[:-1]
+        ends = self.group_edges[group + 1]
+        ends[:-1][changes[1:]] = located[changes]
+        return np.where(changes, located, self.group_edges[group]), ends, changes
+
+
+def observe(y: Any, weights: Any, groups: Any) -> Observations:
+    values = as_floats(y, "y")
+    if len(values) > MAX_POINTS:
+        raise ValueError(f"y has {len(values):,} points; the limit is {MAX_POINTS:,}")
+    observed = ~np.isnan(values)
+    if weights is not None:
+        weights = as_floats(weights, "weights")
+        _check_length(weights, "weights", len(values))
+        if (weights < 0).any():
+            raise ValueError(f"weights is negative at position {np.argmax(weights < 0)}")
+        observed &= weights > 0
+    edges = _group_edges(groups, len(values))
+    if observed.all():  # Copies, since results keep them.
+        return Observations(values.copy(), None if weights is None else weights.copy(), edges, None, edges)
+    if not observed.any():
+        raise ValueError("every point of y is missing: NaN, or of zero weight")
+    return Observations(values, weights, edges, None, edges).select(observed)
+
+
+def _check_length(array: Any, name: str, length: int) -> None:
+    if array.shape != (length,):
+        raise ValueError(f"{name} must have one entry per point of y ({length}), but has shape {array.shape}")
+
+
+def _group_edges(groups: Any, length: int) -> Ints:
+    if groups is None:
+        return np.array([0, length], dtype=np.intp)
+    labels = np.asarray(groups)
+    _check_length(labels, "groups", length)
+    try:
+        edges = np.concatenate([[0], np.flatnonzero(labels[1:] != labels[:-1]) + 1, [length]])
+        firsts = labels[edges[:-1]]
+        missing = (firsts != firsts).any() or (firsts.dtype == object and None in firsts)
+    except TypeError:  # pandas' NA
+        missing = True
+    if missing:
+        raise ValueError("groups has a missing label")
+    return edges

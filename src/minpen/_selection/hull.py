@@ -1,0 +1,121 @@
+"""Exact selection among models too many to list, by solving for linear penalties.
+
+A linear penalty yields one point of the contrast curve's lower convex hull. A penalty that is concave
+in the size lies below its tangents, so its minimiser also minimises the tangent at that very size.
+Each solved point therefore rules sizes out, and the search ends when none is left.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Generic, TypeVar
+
+Model = TypeVar("Model")
+Penalty = Callable[[float], float]
+
+LANES = 8  # Solving for this many penalties costs about as much as for one.
+
+
+@dataclass
+class Vertex(Generic[Model]):
+    size: int
+    contrast: float
+    model: Model
+    lowest: float  # the range of linear penalties known to select it
+    highest: float
+
+
+class Hull(Generic[Model]):
+    """The known part of the hull, for models of sizes 1 to `max_size` whose contrasts are not negative.
+
+    `solve` maps linear penalties to the (size, contrast, model) that each selects.
+    """
+
+    def __init__(self, solve: Callable[[Sequence[float]], Iterable[tuple[int, float, Model]]], max_size: int):
+        self._solve = solve
+        self._vertices: dict[int, Vertex[Model]] = {}
+        self.max_size = max_size
+
+    @property
+    def vertices(self) -> list[Vertex[Model]]:
+        return [self._vertices[size] for size in sorted(self._vertices)]
+
+    def explore(self, slopes: Sequence[float]) -> None:
+        for slope, (size, contrast, model) in zip(slopes, self._solve(slopes), strict=True):
+            vertex = self._vertices.setdefault(size, Vertex(size, contrast, model, slope, slope))
+            vertex.lowest, vertex.highest = min(vertex.lowest, slope), max(vertex.highest, slope)
+
+    def minimise(self, penalty: Penalty) -> Vertex[Model]:
+        """The model with the least contrast + penalty(size), for an increasing, concave penalty."""
+
+        def tangent(size: int) -> float:
+            return penalty(size + 0.5) - penalty(size - 0.5)
+
+        tried: set[int] = set()
+        while True:
+            vertices = self.vertices
+            best = min(vertices, key=lambda v: v.contrast + penalty(v.size), default=None)
+            to_beat = best.contrast + penalty(best.size) if best else float("inf")
+            gaps = [
+                self._open_sizes(small, large, penalty, tangent, to_beat)
+                for small, large in pairwise([None, *vertices, None])
+            ]
+            # Rounding could leave a size open after its own tangent was solved.
+            sizes = set(_spread([gap for gap in gaps if gap])) - tried
+            if not sizes:
+                assert best is not None
+                return best
+            tried |= sizes
+            self.explore([tangent(size) for size in sorted(sizes, reverse=True)])
+
+    def _open_sizes(
+        self,
+        small: Vertex[Model] | None,
+        large: Vertex[Model] | None,
+        penalty: Penalty,
+        tangent: Callable[[int], float],
+        to_beat: float,
+    ) -> range:
+        """The sizes between two neighbouring vertices that could still be the minimiser."""
+        sizes = range(small.size + 1 if small else 1, large.size if large else self.max_size + 1)
+        lines = [(0.0, 0.0)]  # (slope, intercept) of lines that lie below the curve
+        if small and sizes:
+            sizes = sizes[_first(sizes, lambda size: tangent(size) < small.lowest) :]
+            lines.append((small.lowest, small.contrast + small.lowest * small.size))
+        if large and sizes:
+            sizes = sizes[: _first(sizes, lambda size: tangent(size) <= large.highest)]
+            lines.append((large.highest, large.contrast + large.highest * large.size))
+        # Over these sizes, the small vertex's bound on the criterion falls and the others rise.
+        for slope, intercept in lines:
+
+            def loses(size: int, slope: float = slope, intercept: float = intercept) -> bool:
+                return intercept - slope * size + penalty(size) >= to_beat
+
+            if sizes and slope > tangent(sizes[0]):
+                sizes = sizes[_first(sizes, lambda size: not loses(size)) :]
+            elif sizes:
+                sizes = sizes[: _first(sizes, loses)]
+        return sizes
+
+
+def _first(sizes: range, holds: Callable[[int], bool]) -> int:
+    """The index from which `holds` is true."""
+    if holds(sizes[0]):
+        return 0
+    return bisect_left(sizes, True, key=holds) if holds(sizes[-1]) else len(sizes)
+
+
+def _spread(gaps: list[range]) -> list[int]:
+    """Up to LANES sizes from the first gaps, ends included. Tangents vary with the log of the size."""
+    gaps = gaps[: LANES // 2]
+    picked: list[int] = []
+    for gap in gaps:
+        count = LANES // len(gaps)
+        ratio = gap[-1] / gap[0]
+        picked += (
+            gap if len(gap) <= count else (round(gap[0] * ratio ** (i / (count - 1))) for i in range(count))
+        )
+    return picked
