@@ -29,4 +29,16 @@ Vec row_minima(const Vec* rows) {
   }
 }
 
+// Transposes kWidth rows in place.
+inline void transpose(Vec* rows) {
+  for (int done = 1; done < kWidth; done *= 2) {
+    Vec mixed[kWidth];
+    for (int i = 0; i < kWidth / 2; ++i) {
+      mixed[i] = alternate<0>(rows[2 * i], rows[2 * i + 1]);
+      mixed[kWidth / 2 + i] = alternate<1>(rows[2 * i], rows[2 * i + 1]);
+    }
+    for (int i = 0; i < kWidth; ++i) rows[i] = mixed[i];
+  }
+}
+
 }  // namespace minpen::dynamic

@@ -24,6 +24,10 @@ def dynamic_path(
         A name in csrc/costs/table.hpp.
 
         - "gaussian": the weighted residual sum of squares, summed over channels.
+        - "mean-variance": twice the negative Gaussian log-likelihood, summed over channels. A weight
+          counts as that many copies. `parameters` holds each channel's least variance, above 1e-300.
+        - "kernel": the weighted scatter in the feature space of exp(-|x - y|² / 2h²). `parameters`
+          holds h, between 1e-150 and 1e150. Weights must have one column.
     values
         Shape (n, channels), with n at least 1.
     boundaries
@@ -43,6 +47,30 @@ def dynamic_path(
         Entry d - 1 is for d segments: their cost, and the d - 1 starts after the first, the groups'
         boundaries included. Where d is impossible the cost is infinite and the array empty.
     """
+
+def dynamic_penalised(
+    cost: str,
+    values: Floats,
+    boundaries: Ints,
+    penalties: Floats,
+    *,
+    weights: Floats | None = None,
+    parameters: Floats | None = None,
+    min_size: int = 1,
+    progress: Callable[[int, int], object] | None = None,
+) -> tuple[Floats, list[Ints]]:
+    """For each penalty, the exact minimiser of cost + penalty · number of changes.
+
+    Penalties are at least 0, in any order; the other arguments are those of `dynamic_path`. Entry i
+    of the result holds the unpenalised cost and the change points for penalty i, and does not depend
+    on the other penalties. A cost that overflows is infinite, and its change points mean nothing.
+
+    Time grows as n times the length of the segments at the largest penalty, so as n² without changes.
+    The penalties share each segment's cost, and each takes 4·n bytes.
+    """
+
+def log_exp_expm1(x: float) -> tuple[float, float, float]:
+    """The three functions of csrc/vector_math.hpp at x, for tests."""
 
 class PrunedLanes:
     """Exact least-squares segmentations for each of `penalties`, or with 1 to `max_segments` segments.

@@ -56,3 +56,7 @@ cdef inline int poll_sweep(Sweep* sweep, object progress, Py_ssize_t done, Py_ss
 
 
 include "dynamic_path.pxi"
+
+include "dynamic_penalised.pxi"
+
+include "vector_math.pxi"

@@ -38,7 +38,7 @@ cdef class PathTables:
 
     cdef void open_group(self, Py_ssize_t size) noexcept nogil:
         cdef Py_ssize_t row
-        self.before[: size // kChunk + 1, :, : size + kTile] = INFINITY
+        self.before[0, :, : size + kTile] = INFINITY
         for row in range(self.totals.shape[0]):
             self.before[0, row, 0] = self.totals[row]
 
@@ -47,6 +47,8 @@ cdef class PathTables:
         cdef Py_ssize_t chunk, row, end, slot
         cdef TileMinima* minima
         cdef int point
+        if (first + count) % kChunk == 0:
+            self.before[last_chunk + 1, :, :] = INFINITY
         for row in range(n_rows):
             self.minima[row].reset()
         for chunk in range(last_chunk):

@@ -1,0 +1,19 @@
+# Lets the tests reach csrc/vector_math.hpp.
+
+cdef extern from "vector_math.hpp" namespace "minpen" nogil:
+    ctypedef struct MathVec "minpen::Vec":
+        pass
+
+    MathVec math_splat "minpen::splat"(double x)
+    double math_largest "minpen::largest"(MathVec x)
+    MathVec vlog(MathVec x)
+    MathVec vexp(MathVec x)
+    MathVec vexpm1(MathVec x)
+
+
+def log_exp_expm1(double x):
+    return (
+        math_largest(vlog(math_splat(x))),
+        math_largest(vexp(math_splat(x))),
+        math_largest(vexpm1(math_splat(x))),
+    )
