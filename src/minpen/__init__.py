@@ -1,18 +1,28 @@
 """Exact change-point segmentation and model selection, with nothing to tune."""
 
+from minpen import penalties
 from minpen._changepoints.path import SegmentationPath, segment_path
 from minpen._changepoints.result import Segmentation
 from minpen._changepoints.segment import segment
 from minpen._selection.calibrate import calibrate
+from minpen._selection.doubts import CalibrationWarning
 from minpen._selection.result import Calibration
+from minpen._variables.denoise import Denoised, denoise
+from minpen._variables.select import Selection, select_variables
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Calibration",
+    "CalibrationWarning",
+    "Denoised",
     "Segmentation",
     "SegmentationPath",
+    "Selection",
     "calibrate",
+    "denoise",
+    "penalties",
     "segment",
     "segment_path",
+    "select_variables",
 ]

@@ -38,9 +38,13 @@ class Curve:
     def halfway(self) -> float:
         """The complexity from which models count as large."""
         smallest, largest = self.complexity.min(), self.complexity.max()
-        return float(largest / 2 if 0 <= smallest < largest / 2 else (smallest + largest) / 2)
+        return float(largest / 2 if 0 <= smallest <= largest / 4 else (smallest + largest) / 2)
 
     def large(self) -> slice:
         """The large models, and enough others for a regression if the grid is coarse there."""
         count = int((self.complexity >= self.halfway()).sum())
         return slice(-max(count, min(5, len(self) // 2 + 1), 2), None)
+
+    def span(self, points: slice) -> tuple[float, float]:
+        """The smallest and largest complexity of these points."""
+        return float(self.complexity[points].min()), float(self.complexity[points].max())

@@ -1,4 +1,4 @@
-"""Five estimates of the minimal constant kappa (Arlot 2019, "Minimal penalties and the slope heuristics")."""
+"""Five estimates of the minimal constant kappa."""
 
 from __future__ import annotations
 
@@ -35,9 +35,9 @@ def slope(curve: Curve) -> float:
 
 
 def plateaus(curve: Curve, final: Curve, factor: float) -> Plateaus:
-    """Data-driven slope estimation (Baudry, Maugis and Michel 2012): the last long run of one model.
+    """Data-driven slope estimation, as in R's capushe: the last long run of slopes that select one model.
 
-    Unlike capushe, a slope that is not positive belongs to no plateau, and the longest plateau
+    Unlike there, a slope that is not positive belongs to no plateau, and the longest plateau
     stands in if none is long enough.
     """
     points = np.linspace(0, len(curve) - 1, min(len(curve), MAX_REGRESSIONS)).round().astype(np.intp)

@@ -1,0 +1,43 @@
+"""Selected variables and denoised signals."""
+
+from __future__ import annotations
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.figure import Figure
+
+from minpen._plots.calibration import MODELS, SELECTED, draw_criterion, draw_slope
+from minpen._variables.denoise import Denoised
+from minpen._variables.select import Selection
+
+MAX_LABELS = 30
+
+
+def plot_selection(selection: Selection) -> Figure:
+    figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4), layout="constrained")
+    support = selection.support
+    if len(support) <= MAX_LABELS:
+        labels = [selection.names[j][:40] if selection.names else str(j) for j in support]
+        left.barh(np.arange(len(support)), selection.coef[support], height=0.6)
+        left.set_yticks(np.arange(len(support)), labels, parse_math=False)
+        left.axvline(0, color=MODELS, linewidth=0.8)
+        left.invert_yaxis()
+        left.set(xlabel="coefficient", ylabel="variable")
+    else:
+        left.stem(support, selection.coef[support], markerfmt=".", basefmt=MODELS)
+        left.set(xlabel="variable", ylabel="coefficient", xlim=(-1, len(selection.coef)))
+    left.set_title(f"{len(support)} of {len(selection.coef)} variables")
+    draw_criterion(right, selection.calibration)
+    right.set(xlabel="number of variables", ylabel="residual sum of squares")
+    return figure
+
+
+def plot_denoised(denoised: Denoised) -> Figure:
+    figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4), width_ratios=(2, 1), layout="constrained")
+    left.plot(denoised.y, ".", color=MODELS, markersize=2, rasterized=True)
+    left.plot(denoised.fitted, color=SELECTED, linewidth=1.2)
+    left.set_title(f"{len(denoised.support)} coefficients, basis {denoised.basis}", parse_math=False)
+    left.set(xlabel="position", ylabel="value")
+    draw_slope(right, denoised.calibration)
+    right.set(xlabel="number of coefficients", ylabel="residual sum of squares")
+    return figure

@@ -1,0 +1,1 @@
+"""Variable selection in linear regression, and denoising in orthonormal bases."""

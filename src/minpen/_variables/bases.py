@@ -1,0 +1,103 @@
+"""Orthonormal bases, each as a transform and its inverse, for signals of any length."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from minpen._arrays import Floats, as_floats, check_choice
+
+Transform = Callable[[Floats], Floats]
+Basis = tuple[Transform, Transform]
+
+
+def _cosine(values: Floats) -> Floats:
+    from scipy.fft import dct
+
+    return dct(values, norm="ortho")
+
+
+def _inverse_cosine(coef: Floats) -> Floats:
+    from scipy.fft import idct
+
+    return idct(coef, norm="ortho")
+
+
+def _fourier(values: Floats) -> Floats:
+    """The constant, then a cosine and a sine for each frequency."""
+    parts = np.fft.rfft(values, norm="ortho").view(float)
+    parts[2 : len(values) + len(values) % 2] *= np.sqrt(2)
+    return np.delete(parts, 1)[: len(values)]
+
+
+def _inverse_fourier(coef: Floats) -> Floats:
+    parts = np.concatenate([coef[:1], [0], coef[1:], [0] * (1 - len(coef) % 2)])
+    parts[2 : len(coef) + len(coef) % 2] /= np.sqrt(2)
+    return np.fft.irfft(parts.view(complex), len(coef), norm="ortho")
+
+
+def _haar_levels(n: int) -> Iterator[tuple[int, Floats, Floats]]:
+    """The rotations that merge neighbouring blocks, finest first. The last block may be short."""
+    width = 1
+    while width < n:
+        right = np.minimum(width, n - np.arange(width, n, 2 * width))
+        yield width, np.sqrt(width / (width + right)), np.sqrt(right / (width + right))
+        width *= 2
+
+
+def _reflect(values: Floats, levels: Any) -> Floats:
+    """In place of each pair of blocks, their scaled mean and their difference. Each level undoes itself."""
+    values = values.copy()
+    for width, cos, sin in levels:
+        right = values[width :: 2 * width]
+        left = values[:: 2 * width][: len(right)]
+        left[:], right[:] = cos * left + sin * right, sin * left - cos * right
+    return values
+
+
+BASES: dict[str, Basis] = {
+    "haar": (
+        lambda values: _reflect(values, _haar_levels(len(values))),
+        lambda coef: _reflect(coef, reversed(list(_haar_levels(len(coef))))),
+    ),
+    "cosine": (_cosine, _inverse_cosine),
+    "fourier": (_fourier, _inverse_fourier),
+    "identity": (np.copy, np.copy),
+}
+
+
+def as_bases(basis: Any, n: int) -> dict[Any, Basis]:
+    """By label: the name of a built-in basis, the key in a dict, or else the position in a list."""
+    if not isinstance(basis, dict):
+        listed = basis if isinstance(basis, list | tuple) and not _is_pair(basis) else [basis]
+        basis = {item if isinstance(item, str) else place: item for place, item in enumerate(listed)}
+    if not basis:
+        raise ValueError("basis is empty")
+    return {label: _as_basis(item, n) for label, item in basis.items()}
+
+
+def _is_pair(basis: Any) -> bool:
+    return isinstance(basis, list | tuple) and len(basis) == 2 and all(map(callable, basis))
+
+
+def _as_basis(basis: Any, n: int) -> Basis:
+    if isinstance(basis, str):
+        check_choice(basis, "basis", BASES)
+        return BASES[basis]
+    if _is_pair(basis):
+        forward, inverse = basis
+    else:
+        matrix = as_floats(basis, "basis", (2,))
+        if matrix.shape != (n, n):
+            raise ValueError(f"a basis for {n} values must have shape {(n, n)}, not {matrix.shape}")
+        forward, inverse = matrix.T.dot, matrix.dot
+    # A transform that is not orthonormal changes the norm of almost every vector.
+    probe = np.random.default_rng(0).standard_normal(n)
+    coef = as_floats(forward(probe.copy()), "the transform's result")
+    if len(coef) != n or not np.isclose(coef @ coef, probe @ probe, rtol=1e-5):
+        raise ValueError(f"a basis must be orthonormal: {n} values give {n} coefficients of the same norm")
+    if not np.allclose(inverse(coef), probe, rtol=0, atol=1e-4):
+        raise ValueError("a basis must be orthonormal, and its inverse must undo its transform")
+    return forward, inverse

@@ -1,0 +1,89 @@
+"""Collections of subsets of the columns. Each keeps its best subset of every size."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from minpen._arrays import Floats, Ints
+from minpen._kernels.subsets import best_subsets
+from minpen._variables.design import Design, tail_squares
+
+FIRST_PATH_LENGTH = 100
+
+
+class Subsets(NamedTuple):
+    """The subset of size d is `orders[d][:d]`, and leaves the residual sum of squares `rss[d]`."""
+
+    rss: Floats
+    orders: list[Ints]
+
+
+def ordered(design: Design) -> Subsets:
+    return _best_prefixes(design, [design.independent(np.arange(design.p))])
+
+
+def by_coefficient(design: Design) -> Subsets:
+    """Exact for orthogonal columns."""
+    coef = design.y @ design.X
+    order = np.argsort(-np.abs(coef), kind="stable")
+    rss = tail_squares(np.append(coef[order], np.linalg.norm(design.y - design.X @ coef)))
+    return Subsets(rss, [order] * len(rss))
+
+
+def by_search(design: Design, max_size: int) -> Subsets:
+    """Exact for any columns."""
+    everything = np.arange(design.p)
+    basis = design.independent(everything)
+    order = np.append(design.rank_backwards(basis), np.setdiff1d(everything, basis))
+    rss, masks = best_subsets(design.triangle(order), min(max_size, len(basis)))
+    return Subsets(rss, [order[(mask >> everything.astype(np.uint64)) % 2 == 1] for mask in masks])
+
+
+def along_lasso(design: Design, max_size: int) -> Iterator[tuple[Subsets, Floats]]:
+    """Ever longer stretches of the path: the subsets that each offers, and the RSS in order of entry.
+
+    By the time its last true variable enters, the Lasso has usually let in false ones. So some of
+    its supports are also pruned, one column at a time.
+    """
+    limit = min(max(max_size, 3 * design.n // 4), design.p)
+    length = FIRST_PATH_LENGTH
+    while True:
+        entered = _lasso_entries(design, min(length, limit))
+        order = design.independent(entered)
+        pruned = [design.rank_backwards(order[: len(order) * part // 6]) for part in (1, 2, 4, 6)]
+        rss, orders = _best_prefixes(design, [order, *pruned])
+        yield Subsets(rss[: max_size + 1], orders), design.nested_rss(order)
+        if length >= limit or len(entered) < length // 2:
+            return
+        length *= 3
+
+
+def _lasso_entries(design: Design, length: int) -> Ints:
+    """The first columns to enter the Lasso path, in order."""
+    try:
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.linear_model import lars_path
+    except ImportError as error:
+        raise ImportError(
+            f"selecting among {design.p} variables along the Lasso path needs scikit-learn: "
+            "pip install 'minpen[sklearn]'"
+        ) from error
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # It reports each collinear column it skips.
+        # Its stopping rule is absolute, on correlations divided by the number of rows.
+        path = lars_path(design.X, design.y * len(design.y), method="lasso", max_iter=length * 3 // 2)[2]
+    active = path != 0
+    entered = np.flatnonzero(active.any(axis=1))
+    return entered[np.argsort(active[entered].argmax(axis=1), kind="stable")][:length]
+
+
+def _best_prefixes(design: Design, orders: list[Ints]) -> Subsets:
+    rss = np.full((len(orders), max(map(len, orders)) + 1), np.inf)
+    for row, order in zip(rss, orders, strict=True):
+        row[: len(order) + 1] = design.nested_rss(order)
+    return Subsets(rss.min(axis=0), [orders[best] for best in rss.argmin(axis=0)])

@@ -1,0 +1,131 @@
+"""Chooses a size from the residual sums of squares of the best subsets of sizes 0, 1, 2, ...
+
+The response has norm 1. In every calibration here, kappa estimates the variance of the noise.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from minpen._arrays import Floats
+from minpen._selection.regression import robust_slope
+from minpen._selection.result import Calibration
+from minpen.penalties import lebarbier
+
+EXACT_FIT = 1e-17  # A smaller variance, for a response of norm 1, is rounding.
+TOO_DENSE = "too few large models: the selected one has {} terms, which leaves too few to measure the noise"
+
+
+def complete_shape(rss: Floats, p: int) -> Floats:
+    """The minimal penalty when any subset of p columns may be chosen."""
+    return lebarbier(np.arange(len(rss)), p) / 2
+
+
+def leaves_enough(n: int, size: int) -> bool:
+    """Whether the residual of a model this large measures the noise well."""
+    return n - size >= min(20, n / 4)
+
+
+def residual_variance(rss: float, freedom: int) -> float:
+    """The slope from the largest model to the saturated one, which has no residual."""
+    # Less 2, so that the inverse is unbiased: a variance too small costs more than one too large.
+    return max(float(rss) / max(freedom - 2, 1), EXACT_FIT)
+
+
+def in_units(calibration: Calibration, unit: float) -> Calibration:
+    """For a response of norm `unit`."""
+    square = float(unit) * float(unit)
+    with np.errstate(all="ignore"):
+        contrast = calibration.contrast * square
+    choices = tuple(choice._replace(kappa=choice.kappa * square) for choice in calibration.choices)
+    return replace(calibration, contrast=contrast, kappa=calibration.kappa * square, choices=choices)
+
+
+def with_variance(rss: Floats, shape: Floats, variance: float, factor: float) -> Calibration:
+    return Calibration(
+        contrast=rss,
+        shape=shape,
+        complexity=np.arange(len(rss), dtype=float),
+        index=int((rss + factor * variance * shape).argmin()),
+        kappa=variance,
+        factor=factor,
+        method="residual",
+    )
+
+
+def with_unknown_variance(rss: Floats, n: int, p: int, factor: float) -> Calibration:
+    """For about as many columns as rows, or more: finds the size and the variance together.
+
+    Large subsets fit most of the noise, so their slope says little about it. Minimising
+    n log(rss) + penalty needs no variance. As log is concave, its minimiser also minimises
+    rss + penalty * (its own rss) / n, which is the form returned.
+    """
+    rss = np.maximum(rss[: n // 2 + 1], EXACT_FIT * n)
+    shape = complete_shape(rss, p) * _scarcity(rss, n)
+    size = int((n * np.log(rss) + factor * shape).argmin())
+    calibration = with_variance(rss, shape * (n - size) / n, float(rss[size]) / (n - size), factor)
+    return replace(calibration, status=TOO_DENSE.format(size)) if size > 0.4 * n else calibration
+
+
+def is_too_large(variance: float, rss: float, freedom: int) -> bool:
+    """Whether a residual, even one of few degrees of freedom, rules this variance out."""
+    from scipy.special import chdtr
+
+    return freedom > 0 and bool(chdtr(freedom, max(rss, EXACT_FIT * freedom) / variance) < 1e-3)
+
+
+def only_noise_is_left(rss: Floats, n: int, p: int) -> bool:
+    """Whether the second half of a path falls hardly faster than the best of p noise columns would."""
+    noise = (p - _noise_left(np.arange(len(rss), dtype=float), p)) * _scarcity(rss, n)
+    large = slice(len(rss) // 2, None)
+    return len(rss) > 2 and robust_slope(noise[large], n * np.log(rss[large])) < 1.2
+
+
+def _scarcity(rss: Floats, n: int) -> Floats:
+    """How much more n log(rss) falls per column, as fewer degrees of freedom remain."""
+    share = np.clip(np.arange(len(rss)), 1e-9, n - 0.5) / n
+    return -np.log1p(-share) / share
+
+
+def with_sorted_coefficients(rss: Floats, factor: float) -> Calibration:
+    """For a whole orthonormal basis, or nearly: the variance is the slope among the small coefficients.
+
+    The slope is taken against the curve that sorted noise follows. That curve depends on how many
+    coefficients are noise, so the two are refined in turn.
+    """
+    p = len(rss) - 1
+    final = complete_shape(rss, p)
+    size = 0
+    for share in (0.5, 0.25, 0.25):
+        signal = min(size, p // 2)
+        start = signal + int(share * (p - signal))
+        expected = _noise_left(np.array(start - signal), p - signal)
+        variance = max((rss[start] - rss[p]) / expected, EXACT_FIT / p)
+        size = int((rss + factor * variance * final).argmin())
+    status = TOO_DENSE.format(size) if size > 0.4 * p else "ok"
+    if variance <= EXACT_FIT and size > max(32, p / 20):  # Too many for a signal without noise.
+        status = "the slope is not positive: most coefficients are exactly 0, as for rare counts"
+    sizes = np.arange(p + 1.0)
+    shape = np.append(sizes[:signal], p - _noise_left(sizes[: p + 1 - signal], p - signal))
+    return Calibration(
+        contrast=rss,
+        shape=shape,
+        complexity=sizes,
+        index=size,
+        kappa=float(variance),
+        factor=factor,
+        method="slope",
+        fitted_range=(start, p),
+        status=status,
+        optimal_shape=2 * final,
+    )
+
+
+def _noise_left(removed: Floats, count: int) -> Floats:
+    """The expected sum of squares of `count` standard normals without the `removed` largest."""
+    from scipy.special import ndtri
+
+    cut = -ndtri(np.maximum(removed / count, 1e-300) / 2)
+    return count - removed - count * cut * np.sqrt(2 / np.pi) * np.exp(-(cut**2) / 2)

@@ -1,0 +1,58 @@
+from math import comb, log, sqrt
+
+import numpy as np
+import pytest
+
+import minpen
+from minpen import penalties
+
+CONSISTENT = ["birge_massart", "lebarbier", "bic", "modified_bic"]
+NAMES = [*CONSISTENT, "mallows_cp", "aic", "aicc"]
+STEPS = np.repeat([0.0, 3, 0, 4], 100)
+NOISY = STEPS + np.random.default_rng(0).standard_normal(400)
+
+
+def test_formulas():
+    assert penalties.mallows_cp(3) == penalties.aic(3) == 6
+    assert penalties.aicc([3, 9, 12], 10) == pytest.approx([6 + 24 / 6, np.inf, np.inf])
+    assert penalties.bic(3, 10) == pytest.approx(3 * log(10))
+    assert penalties.lebarbier([0, 4], 100) == pytest.approx([0, 4 * (2 * log(25) + 5)])
+    assert penalties.log_binomial(50, [0, 7, 50]) == pytest.approx([0, log(comb(50, 7)), 0])
+    assert penalties.birge_massart([0, 4], [0, 12], constant=1.5) == pytest.approx(
+        [0, 6 * (1 + sqrt(6)) ** 2]
+    )
+    assert penalties.modified_bic([2, 8]) == pytest.approx(log(16) + 3 * log(10))
+
+
+@pytest.mark.parametrize("variance", [None, 1])
+def test_only_penalties_that_count_models_find_the_changes(variance):
+    path = minpen.segment_path(NOISY, 60)
+    sizes = {name: penalties.select(path, name, variance=variance).n_segments for name in NAMES}
+    assert [name for name in NAMES if sizes[name] == 4] == CONSISTENT
+    assert sizes["mallows_cp"] > 30
+
+
+@pytest.mark.parametrize("variance", [0.2, 0.3, 0.5])
+def test_modified_bic_is_minimised_exactly(variance):
+    path = minpen.segment_path(NOISY, 60)
+    scores = path.costs / variance + [penalties.modified_bic(path.lengths(d)) for d in range(1, 61)]
+    assert penalties.select(path, "modified_bic", variance=variance).n_segments == scores.argmin() + 1
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_units_groups_and_exact_fits(name):
+    def size(y, **options):
+        return penalties.select(minpen.segment_path(y, **options), name).n_segments
+
+    assert size(NOISY * 1e-9) == size(NOISY)
+    assert size(STEPS / 7) == size(STEPS, groups=STEPS > 0) == 4
+    assert size(np.ones(5)) == size([1.0]) == 1
+
+
+def test_errors():
+    with pytest.raises(ValueError, match="'lebarbier'"):
+        penalties.select(minpen.segment_path(NOISY), "mbic")
+    with pytest.raises(ValueError, match="negative"):
+        penalties.bic(-1, 10)
+    with pytest.raises(ValueError, match="at most"):
+        penalties.log_binomial(3, 4)
