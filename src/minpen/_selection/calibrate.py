@@ -82,11 +82,11 @@ def calibrate(
 def calibrate_quietly(
     contrast: ArrayLike,
     shape: ArrayLike,
-    complexity: ArrayLike | None = None,
-    n_samples: int | None = None,
-    method: str = "median",
-    factor: float = 2,
-    optimal_shape: ArrayLike | None = None,
+    complexity: ArrayLike | None,
+    n_samples: int | None,
+    method: str,
+    factor: float,
+    optimal_shape: ArrayLike | None,
 ) -> Calibration:
     """`calibrate` without its warning."""
     check_choice(method, "method", METHODS)

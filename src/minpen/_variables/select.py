@@ -139,7 +139,7 @@ def _select_ordered(design: Design, factor: float) -> tuple[Subsets, Calibration
         variance = criteria.residual_variance(subsets.rss[-1], design.n - rank)
         return subsets, criteria.with_variance(subsets.rss, sizes, variance, factor)
     rss = np.maximum(subsets.rss, criteria.EXACT_FIT)
-    return subsets, calibrate_quietly(rss, sizes, n_samples=design.n, factor=factor)
+    return subsets, calibrate_quietly(rss, sizes, None, design.n, "median", factor, optimal_shape=None)
 
 
 def _select_any(design: Design, method: str, orthogonal: bool, factor: float) -> tuple[Subsets, Calibration]:
