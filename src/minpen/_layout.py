@@ -26,6 +26,9 @@ class Layout:
     preamble: list[str]  # Every line above the first row of data.
     first_rows: list[list[str]]
 
+    def full_rows(self) -> list[list[str]]:
+        return [row for row in self.first_rows if len(row) == len(self.names)]
+
 
 def split_rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     if separator == " ":
@@ -103,7 +106,7 @@ def find_layout(text: bytes) -> Layout:
     if numeric:
         first = next((i for i, row in enumerate(rows) if _is_data(row, numeric, width)), len(rows))
     else:
-        first = 1 + next(i for i, row in enumerate(rows) if len(row) == width)
+        first = next(i + any(map(_is_word, row)) for i, row in enumerate(rows) if len(row) == width)
     if first == len(rows):
         raise ValueError("there are no rows of data")
 

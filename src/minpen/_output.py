@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 PathLike = str | os.PathLike[str]
+DPI = 200
 _STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
 
 
@@ -85,4 +86,4 @@ def _blaming(name: str) -> Iterator[None]:
 def save_figure(figure: Any, target: PathLike) -> None:
     """Saves a matplotlib figure in the format that the extension names, or as PNG without one."""
     with open_output(target) as file:
-        figure.savefig(file, format=Path(target).suffix[1:].lower() or "png", dpi=200)
+        figure.savefig(file, format=Path(target).suffix[1:].lower() or "png", dpi=DPI)

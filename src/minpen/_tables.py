@@ -123,12 +123,12 @@ class TextTable:
             self.layout = layout or find_layout(text)
 
     def read(self, numbers: Collection[str] = ()) -> pl.DataFrame:
-        """Every column, and LINE. Those in `numbers` are Float64, the others String."""
+        """Every column, and LINE. Naming the columns that `to_numbers` will be asked for saves time."""
         table = self._read_regular(numbers)
         if table is None:
             with _explaining():
                 table = self._read_irregular()
-        return table.with_columns(to_numbers(table[name], table[LINE]) for name in numbers)
+        return table
 
     def _read_regular(self, numbers: Collection[str]) -> pl.DataFrame | None:
         """At the speed of polars, if every line below the header is a full row."""

@@ -84,8 +84,9 @@ def test_errors_name_the_file_and_the_cause(read, content, message):
 def test_a_cell_that_is_no_number_is_located(read):
     with pytest.raises(ValueError, match="data row 2, column 'y': 'high' is not a number"):
         to_numbers(read("x,y\n1,2\n3,high\n4,5\n")["y"])
+    table = TextTable(b"# note\nx;y\n1;2\n\n3;1,234\n").read(["y"])
     with pytest.raises(ValueError, match="line 5, column 'y': '1,234' is not a number; use a decimal point"):
-        TextTable(b"# note\nx;y\n1;2\n\n3;1,234\n").read(["y"])
+        to_numbers(table["y"], table[LINE])
 
 
 @given(st.text('12.,;\t "#a\n-', max_size=40))

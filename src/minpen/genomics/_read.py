@@ -1,0 +1,143 @@
+"""From a file or a table to the samples in it."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
+from pathlib import PurePath
+from typing import Any
+
+import polars as pl
+
+from minpen._layout import Layout
+from minpen._tables import TextTable, as_text, read_bytes
+from minpen.genomics import _tracks
+from minpen.genomics._bins import Bins, Placement, as_labels
+from minpen.genomics._columns import Columns, assign_roles, sam_header
+
+# A sample's name, and the function that builds it: a bad column then fails its own sample alone.
+Sample = tuple[str, Callable[[], Bins]]
+_NUMERIC_ROLES = ("start", "end", "weight")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user says about the input."""
+
+    columns: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
+    scale: str | None = None
+    drop_low_coverage: bool = False
+    sample: str | None = None
+
+
+def is_path(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def read_samples(source: Any, reading: Reading, table_name: str) -> list[Sample]:
+    """The samples in a file, on standard input for "-", or in a pandas or polars table."""
+    if is_path(source):
+        file_name = re.sub(r"(?i)\.(gz|bgz)$", "", PurePath(source).name)
+        table, columns, header = _read_file(source, file_name, reading)
+        tagged = re.search(r"^@RG\b.*\tSM:([^\t\n]+)", "\n".join(header), re.MULTILINE)
+        name = tagged[1] if tagged else _sample_name(file_name)
+    else:
+        table, header, name = _as_polars(source), (), table_name
+        first_rows = table.head(100).select(pl.all().cast(pl.String).fill_null("")).rows()
+        layout = Layout("", table.columns, True, [], list(map(list, first_rows)))
+        columns = assign_roles(layout, "", reading.columns)
+    if table.is_empty():
+        raise ValueError("there are no rows of data")
+
+    parts = {name: table}
+    if by := columns.roles.get("sample"):
+        table = table.with_columns(as_labels(table[by]).str.strip_chars())
+        if table[by].null_count():
+            raise ValueError(f"column {by!r} lacks a sample's name in {table[by].null_count()} rows")
+        parts = {str(key): part for (key,), part in table.partition_by(by, as_dict=True).items()}
+    if reading.sample and len(parts) * len(columns.values) > 1:
+        raise ValueError("there are several samples, so one name cannot serve")
+    samples: list[Sample] = []
+    for key, part in parts.items():
+        place = cache(partial(Placement, part, columns.roles, columns.one_based, header))
+        if not by:
+            place()  # Bad coordinates are the fault of the file, not of each sample in it.
+        for value in columns.values:
+            label = reading.sample or ((f"{key} {value}" if by else value) if columns.named_samples else key)
+            build = partial(_build, place, columns, value, label, reading, header)
+            samples.append((label, build))
+    return samples
+
+
+def _read_file(
+    source: Any, file_name: str, reading: Reading
+) -> tuple[pl.DataFrame, Columns, tuple[str, ...]]:
+    data = read_bytes(source)
+    track = Columns(_tracks.ROLES, ["value"], one_based=False)
+    if data.startswith(_tracks.BIGWIG_MAGIC):
+        return _tracks.read_bigwig(data), track, ()
+    data = as_text(data)
+    if _tracks.is_wig(data, file_name):
+        _tracks.check_one_track(data)
+        return _tracks.read_wig(data), track, ()
+    text = TextTable(data)
+    if not text.layout.has_header:
+        _tracks.check_one_track(data)
+    columns = assign_roles(text.layout, file_name, reading.columns)
+    numeric = [name for role, name in columns.roles.items() if role in (*_NUMERIC_ROLES, "depth")]
+    return text.read([*numeric, *columns.values]), columns, sam_header(text.layout)
+
+
+def _sample_name(file_name: str) -> str:
+    if file_name == "-":
+        return "sample"
+    return re.sub(r"(?<=.)\.(regions|per-base|denoisedCR)$", "", PurePath(file_name).stem)
+
+
+def _as_polars(table: Any) -> pl.DataFrame:
+    if isinstance(table, pl.DataFrame | pl.LazyFrame):
+        return table.lazy().select(pl.exclude(pl.Object)).collect()
+    if not hasattr(table, "iloc") or not hasattr(table, "columns"):
+        raise ValueError(f"expected a path or a pandas or polars DataFrame, not {type(table).__name__}")
+    columns = []
+    for name, column in table.items():  # polars' own conversion would need pyarrow.
+        if column.dtype.kind in "iuf":
+            columns.append(
+                pl.Series(str(name), column.to_numpy(float, na_value=float("nan")), nan_to_null=True)
+            )
+        else:
+            codes, labels = column.factorize()
+            columns.append(pl.Series(str(name), [*map(str, labels), None], pl.String).gather(codes))
+    if len({column.name for column in columns}) < len(columns):
+        raise ValueError("two columns have the same name")
+    return pl.DataFrame(columns)
+
+
+def _build(
+    place: Callable[[], Placement],
+    columns: Columns,
+    value: str,
+    sample: str,
+    reading: Reading,
+    header: tuple[str, ...],
+) -> Bins:
+    rows, roles = place(), columns.roles
+    is_series = "chromosome" not in roles
+    return Bins(
+        rows.names,
+        rows.chromosome,
+        rows.start,
+        rows.end,
+        rows.numbers(value, finite=is_series),
+        weight=rows.numbers(roles["weight"], finite=True, negative=False) if "weight" in roles else None,
+        depth=rows.numbers(roles["depth"]) if "depth" in roles else None,
+        gene=rows.text(roles["gene"]) if "gene" in roles else None,
+        sample=sample,
+        scale=reading.scale or columns.scale,
+        drop_low_coverage=reading.drop_low_coverage,
+        sam_header=header,
+        is_series=is_series,
+    )
