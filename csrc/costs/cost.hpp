@@ -55,6 +55,13 @@ struct CostDefaults {
   Index prepare(Index /*oldest*/, Index /*first*/, int /*count*/) { return 0; }
 };
 
+// GCC would zero a plain array with a slow string instruction, and then keep it out of registers.
+template <int N>
+void clear(Vec* vectors) {
+  vectors[0] = Vec{};
+  if constexpr (N > 1) clear<N - 1>(vectors + 1);
+}
+
 inline void require(bool condition, const char* message) {
   if (!condition) throw std::invalid_argument(message);
 }

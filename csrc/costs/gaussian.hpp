@@ -1,22 +1,54 @@
 // Changes in the mean: the weighted residual sum of squares, summed over channels.
+//
+// Where channels share their weights, each leading run of a tile is summarised once and then merged
+// into every segment. Joining two sets adds W1 W2 / (W1 + W2) |mean1 - mean2|^2 to their costs,
+// which takes three operations per channel, and one division for all of them.
 #pragma once
+
+#include <vector>
 
 #include "costs/moments.hpp"
 
 namespace minpen::dynamic {
 
-class Gaussian : public CostDefaults {
+class Gaussian {
  public:
-  explicit Gaussian(const CostInput& input) : input_(input) {}
+  explicit Gaussian(const CostInput& input) : input_(input), run_means_(input.n_channels * kTile) {}
 
+  // With shared weights: the weight, the cost, and each channel's anchor and mean.
   Index n_statistics() const {
     return shares_weights() ? 2 + 2 * input_.n_channels : kMomentsPerChannel * input_.n_channels;
   }
 
+  Index prepare(Index, Index first, int count) {
+    if (!shares_weights() || count < kTile) return 0;
+    observed_ = first;
+    while (observed_ < first + kTile - 1 && input_.weight(observed_) == 0) ++observed_;
+
+    Vec weight{}, cost{}, distances[kTile];
+    clear<kTile>(distances);
+    Update updates[kTile];
+    for (int j = 0; j < kTile; ++j) {
+      updates[j] = add_weight(weight, input_.weight(first + j));
+      run_weights_[j] = weight[0];
+    }
+    for (Index channel = 0; channel < input_.n_channels; ++channel) {
+      const Vec anchor = splat(input_.value(observed_, channel));
+      Vec mean{};
+      for (int j = 0; j < kTile; ++j) {
+        const Vec residual = add_value(anchor, mean, input_.value(first + j, channel), updates[j].share);
+        distances[j] += residual * residual;
+        run_means_[channel * kTile + j] = mean[0];
+      }
+    }
+    for (int j = 0; j < kTile; ++j) run_costs_[j] = (cost += updates[j].gain * distances[j])[0];
+    return n_statistics() * kTile;
+  }
+
   template <int N>
   void extend(Vec* statistics, const Index*, Index first, Vec* costs) const {
-    if (shares_weights()) return extend_together<N>(statistics, first, costs);
-    for (int j = 0; j < N; ++j) costs[j] = Vec{};
+    if (shares_weights()) return merge<N>(statistics, first, costs);
+    clear<N>(costs);
     for (Index channel = 0; channel < input_.n_channels; ++channel)
       extend_moments<N>(input_, channel, statistics, first,
                         [&](int j, Vec, Vec, Vec squares) { costs[j] += squares; });
@@ -25,33 +57,44 @@ class Gaussian : public CostDefaults {
  private:
   bool shares_weights() const { return input_.n_weight_columns <= 1; }
 
-  // One division serves all channels. The statistics are the weight, the cost, and each
-  // channel's anchor and mean.
+  // A single point is its own summary.
   template <int N>
-  void extend_together(Vec* statistics, Index first, Vec* costs) const {
-    Vec weight = statistics[0], cost = statistics[1];
+  void merge(Vec* statistics, Index first, Vec* costs) const {
+    constexpr bool kSingle = N == 1;
+    const Vec weight = statistics[0], cost = statistics[1];
     const Mask empty = weight == 0;
-    Index observed = first;
-    while (observed < first + N - 1 && input_.weight(observed) == 0) ++observed;
-
     Update updates[N];
-    for (int j = 0; j < N; ++j) updates[j] = add_weight(weight, input_.weight(first + j));
-    Vec distances[N] = {};
-    for (Index channel = 0; channel < input_.n_channels; ++channel) {
-      Vec* own = statistics + 2 + 2 * channel;
-      const Vec anchor = empty ? splat(input_.value(observed, channel)) : own[0];
-      Vec mean = own[1];
-      for (int j = 0; j < N; ++j) {
-        const Vec residual = add_value(anchor, mean, input_.value(first + j, channel), updates[j].share);
-        distances[j] += residual * residual;
-      }
-      own[0] = anchor, own[1] = mean;
+    for (int j = 0; j < N; ++j) {
+      statistics[0] = weight;
+      updates[j] = add_weight(statistics[0], kSingle ? input_.weight(first) : run_weights_[j]);
     }
-    for (int j = 0; j < N; ++j) costs[j] = cost += updates[j].gain * distances[j];
-    statistics[0] = weight, statistics[1] = cost;
+
+    const Index n_channels = input_.n_channels;
+    const double* origins = input_.values + (kSingle ? first : observed_) * n_channels;
+    const double* run_means = run_means_.data();
+    Vec distances[N];
+    clear<N>(distances);
+    for (Index channel = 0; channel < n_channels; ++channel) {
+      Vec* own = statistics + 2 + 2 * channel;
+      const Vec anchor = empty ? splat(origins[channel]) : own[0];
+      const Vec to_origin = (origins[channel] - anchor) - own[1];
+      Vec gap = to_origin;
+      for (int j = 0; j < N; ++j) {
+        if (!kSingle) gap = to_origin + run_means[channel * kTile + j];
+        distances[j] += gap * gap;
+      }
+      own[0] = anchor;
+      own[1] += updates[N - 1].share * gap;
+    }
+    for (int j = 0; j < N; ++j) costs[j] = (kSingle ? cost : cost + run_costs_[j]) + updates[j].gain * distances[j];
+    statistics[1] = costs[N - 1];
   }
 
   CostInput input_;
+  // Entry j describes the tile's points 0 ... j. Means are measured from its first observed point.
+  Index observed_ = 0;
+  double run_weights_[kTile] = {}, run_costs_[kTile] = {};
+  std::vector<double> run_means_;  // [channel, j]
 };
 
 }  // namespace minpen::dynamic

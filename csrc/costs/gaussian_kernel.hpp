@@ -49,7 +49,8 @@ class GaussianKernel {
 
   template <int N>
   void extend(Vec* statistics, const Index* starts, Index first, Vec* costs) const {
-    Vec added[N] = {};
+    Vec added[N];
+    clear<N>(added);
     if constexpr (N == kTile) {
       for (int j = 0; j < N; j += kWidth) {
         for (int k = 0; k < kWidth; ++k) added[j + k] = load(sums(starts[k]) + j);

@@ -22,7 +22,7 @@ class MeanVariance : public CostDefaults {
   template <int N>
   void extend(Vec* statistics, const Index*, Index first, Vec* costs) const {
     constexpr double kLogTwoPi = 1.8378770664093454836;
-    for (int j = 0; j < N; ++j) costs[j] = Vec{};
+    clear<N>(costs);
     for (Index channel = 0; channel < input_.n_channels; ++channel) {
       const Vec floor = splat(input_.parameters[channel]), inverse_floor = splat(1 / input_.parameters[channel]);
       Vec weights[N], variances[N];

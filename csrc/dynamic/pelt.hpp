@@ -16,9 +16,11 @@ class Lane {
  public:
   Lane(double penalty, Index n_points) : penalty_(penalty), last_start_(n_points) {}
 
-  void restart() {
+  void restart(Index begin) {
     before_.clear(), spent_.clear();
     next_before_ = 0;
+    marked_at_ = begin;
+    has_marks_ = false;
   }
 
   void solve_tile(const Sweep& sweep, Index group_begin, int count) {
@@ -46,6 +48,34 @@ class Lane {
     }
   }
 
+  // After a whole tile. Returns whether any candidate may have been pruned.
+  bool prune(const Sweep& sweep, Index reached, Index min_size) {
+    // Candidates die mostly just after a change, so look less often as the last segment grows.
+    if (!has_marks_ && 16 * (reached - marked_at_) >= reached - last_start(reached)) {
+      mark_beaten(sweep);
+      marked_at_ = reached;
+      has_marks_ = true;
+    }
+    if (!has_marks_ || reached + 1 - marked_at_ < min_size) return false;
+    drop_marked();
+    has_marks_ = false;
+    return true;
+  }
+
+  Vec before(Index slot) const { return load(&before_[slot]); }
+
+  void keep(const std::vector<Index>& slots) {
+    for (std::size_t to = 0; to < slots.size(); ++to) {
+      before_[to] = before_[slots[to]];
+      spent_[to] = spent_[slots[to]];
+    }
+    before_.resize(slots.size()), spent_.resize(slots.size());
+  }
+
+  double cost() const { return next_spent_; }
+  Index last_start(Index end) const { return last_start_[end - 1]; }
+
+ private:
   // Marks the candidates that a change after this tile beats. A forbidden segment proves nothing.
   void mark_beaten(const Sweep& sweep) {
     handicap_.resize(sweep.n_slots());
@@ -72,26 +102,14 @@ class Lane {
     next_before_ -= origin;
   }
 
-  Vec before(Index slot) const { return load(&before_[slot]); }
-
-  void keep(const std::vector<Index>& slots) {
-    for (std::size_t to = 0; to < slots.size(); ++to) {
-      before_[to] = before_[slots[to]];
-      spent_[to] = spent_[slots[to]];
-    }
-    before_.resize(slots.size()), spent_.resize(slots.size());
-  }
-
-  double cost() const { return next_spent_; }
-  Index last_start(Index end) const { return last_start_[end - 1]; }
-
- private:
   double penalty_;
   // By slot: the best penalised value up to and with the change there, which is infinite once the
   // candidate is pruned, and the unpenalised cost of that segmentation.
   std::vector<double> before_, spent_;
   double next_before_ = 0, next_spent_ = 0;  // The same for the next start.
   std::vector<double> handicap_;             // By slot: infinite if marked, otherwise zero.
+  Index marked_at_ = 0;
+  bool has_marks_ = false;
   std::vector<std::int32_t> last_start_;
 };
 
@@ -103,11 +121,10 @@ class Pelt {
 
   void restart(Index begin, Index end, Index min_size) {
     sweep_.restart(begin, end, min_size);
-    for (Lane& lane : lanes_) lane.restart();
-    begin_ = reached_ = marked_at_ = begin;
+    for (Lane& lane : lanes_) lane.restart(begin);
+    begin_ = reached_ = begin;
     end_ = end;
     min_size_ = min_size;
-    has_marks_ = false;
   }
 
   // Solves one more tile, and returns the position reached.
@@ -116,29 +133,16 @@ class Pelt {
     for (Lane& lane : lanes_) lane.solve_tile(sweep_, begin_, count);
     sweep_.work += Index(lanes_.size()) * (sweep_.n_slots() + kChunk);
     reached_ += count;
-    if (reached_ < end_) prune();
+    if (reached_ == end_) return reached_;
+    bool pruned = false;
+    for (Lane& lane : lanes_) pruned |= lane.prune(sweep_, reached_, min_size_);
+    if (pruned) compact();
     return reached_;
   }
 
   const Lane& lane(Index i) const { return lanes_[i]; }
 
  private:
-  // A round of pruning costs about as much as half a tile.
-  static constexpr Index kPruningInterval = 4 * kTile;
-
-  void prune() {
-    if (!has_marks_ && reached_ - marked_at_ >= kPruningInterval) {
-      for (Lane& lane : lanes_) lane.mark_beaten(sweep_);
-      marked_at_ = reached_;
-      has_marks_ = true;
-    }
-    if (has_marks_ && reached_ + 1 - marked_at_ >= min_size_) {
-      for (Lane& lane : lanes_) lane.drop_marked();
-      has_marks_ = false;
-      compact();
-    }
-  }
-
   // Frees the slots that every lane has pruned, once they are enough to pay for moving the others.
   void compact() {
     const Index n_slots = sweep_.n_slots();
@@ -164,8 +168,7 @@ class Pelt {
 
   Sweep& sweep_;
   std::vector<Lane> lanes_;
-  Index begin_ = 0, end_ = 0, min_size_ = 1, reached_ = 0, marked_at_ = 0;
-  bool has_marks_ = false;
+  Index begin_ = 0, end_ = 0, min_size_ = 1, reached_ = 0;
   std::vector<unsigned> alive_;  // One bit per slot, one entry per Vec.
   std::vector<Index> kept_;
 };

@@ -47,8 +47,11 @@ class Sweep {
   void keep(const std::vector<Index>& slots) {
     for (Index to = 0; to < Index(slots.size()); ++to) {
       const Index from = slots[to];
+      if (from == to) continue;
       starts_[to] = starts_[from];
-      for (Index k = 0; k < n_statistics_; ++k) statistics(to)[k][to % kWidth] = statistics(from)[k][from % kWidth];
+      const Vec* source = statistics(from);
+      Vec* target = statistics(to);
+      for (Index k = 0, n = n_statistics_; k < n; ++k) target[k][to % kWidth] = source[k][from % kWidth];
     }
     resize(Index(slots.size()));
   }
@@ -104,11 +107,13 @@ class SweepOf final : public Sweep {
 
     // The new candidates go point by point: each is emptied again until its start comes.
     for (Index slot = n_whole; slot < end; slot += kWidth) {
-      Vec* own = statistics(slot);
+      Vec *own = statistics(slot), *past_own = own + n_statistics_;
       const Mask starts = start_vector(slot);
-      for (int j = 0; j < count; ++j) {
+      for (int j = int(std::max<Index>(starts_[slot] - first, 0)); j < count; ++j) {
         cost_.template extend<1>(own, &starts_[slot], first + j, writable_costs(slot) + j);
-        for (Index k = 0; k < n_statistics_; ++k) own[k] = starts > first + j ? Vec{} : own[k];
+        if (starts_[slot + kWidth - 1] <= first + j) continue;
+        const Mask waiting = starts > first + j;
+        for (Vec* each = own; each < past_own; ++each) *each = waiting ? Vec{} : *each;
       }
     }
   }

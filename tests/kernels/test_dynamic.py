@@ -199,7 +199,9 @@ def test_offset_and_huge_step_leave_small_changes_in_place(instruction_set):
     program = vector.active.dynamic_penalised
     np.testing.assert_equal(shifted.solve(program, PENALTIES)[1], plain.solve(program, PENALTIES)[1])
     costs = [problem.solve(vector.active.dynamic_path, 40)[0][1:] for problem in (shifted, plain)]
-    np.testing.assert_equal(*costs)
+    np.testing.assert_allclose(*costs, rtol=1e-15)  # The second half meets the tiles in another phase.
+    shifted.boundaries = plain.boundaries
+    np.testing.assert_equal(*(problem.solve(vector.active.dynamic_path, 40) for problem in (shifted, plain)))
 
 
 def test_an_outlier_that_cannot_be_isolated_does_not_blur_later_changes(instruction_set):
