@@ -4,6 +4,9 @@ from minpen import penalties
 from minpen._changepoints.path import SegmentationPath, segment_path
 from minpen._changepoints.result import Segmentation
 from minpen._changepoints.segment import segment
+from minpen._histograms.histogram import histogram
+from minpen._histograms.regressogram import regressogram
+from minpen._histograms.result import Histogram, Regressogram
 from minpen._selection.calibrate import calibrate
 from minpen._selection.doubts import CalibrationWarning
 from minpen._selection.result import Calibration
@@ -16,12 +19,16 @@ __all__ = [
     "Calibration",
     "CalibrationWarning",
     "Denoised",
+    "Histogram",
+    "Regressogram",
     "Segmentation",
     "SegmentationPath",
     "Selection",
     "calibrate",
     "denoise",
+    "histogram",
     "penalties",
+    "regressogram",
     "segment",
     "segment_path",
     "select_variables",

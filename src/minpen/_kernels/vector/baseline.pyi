@@ -24,6 +24,7 @@ def dynamic_path(
         A name in csrc/costs/table.hpp.
 
         - "gaussian": the weighted residual sum of squares, summed over channels.
+        - "histogram": N log(width / N). Each row of `values` is a cell's count and positive width.
         - "mean-variance": twice the negative Gaussian log-likelihood, summed over channels. A weight
           counts as that many copies. `parameters` holds each channel's least variance, above 1e-300.
         - "kernel": the weighted scatter in the feature space of exp(-|x - y|² / 2h²). `parameters`

@@ -1,0 +1,143 @@
+"""`minpen histogram`: a table of bins, from columns of a table."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from minpen._cli import UsageError
+from minpen._histograms.axis import as_limits
+from minpen._histograms.histogram import BINS, CRITERIA, check_options, histogram
+from minpen._histograms.result import Histogram
+from minpen._output import is_stream, open_output, save_figure
+from minpen._tables import LINE, TextTable, as_text, locate, naming, read_bytes, source_name, to_numbers
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a table or a list of numbers, or - for standard input")
+    parser.add_argument(
+        "-c",
+        "--column",
+        action="append",
+        default=[],
+        help="a heading, or a position from 1; repeat it for a grid (default: the one column of numbers)",
+    )
+    parser.add_argument(
+        "-o", "--output", default="-", metavar="FILE", help="tab-separated, unless it is .csv"
+    )
+    parser.add_argument("--plot", metavar="FILE", help="draw the histogram, as .png, .pdf or .svg")
+    parser.add_argument(
+        "--criterion", type=str.lower, choices=CRITERIA, default=CRITERIA[0], help="default: %(default)s"
+    )
+    parser.add_argument("--bins", type=str.lower, choices=BINS, default=BINS[0], help="default: %(default)s")
+    parser.add_argument(
+        "--range",
+        nargs=2,
+        type=float,
+        action="append",
+        metavar=("LOW", "HIGH"),
+        help="leave out the values outside; once, or once per column",
+    )
+    parser.add_argument(
+        "--overpenalty", metavar="C", help="the over-penalised AIC's constant, or auto (default: 1)"
+    )
+    parser.add_argument("--folds", type=int, metavar="V", help="for cv and v-fold")
+    parser.add_argument(
+        "--resolution",
+        type=float,
+        metavar="STEP",
+        help="how the values were rounded; 0 for exact (default: detected)",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    limits = _check(args)
+    with naming(source_name(args.file)):
+        table = TextTable(as_text(read_bytes(args.file))).read()
+        names = [_find(table, name) for name in args.column] or [_only_numbers(table)]
+        hist = histogram(
+            np.column_stack([_values(table, name) for name in names]),
+            args.criterion,
+            limits,
+            bins=args.bins,
+            overpenalty=args.overpenalty,
+            folds=args.folds,
+            resolution=args.resolution,
+        )
+    with open_output(args.output) as file:
+        _bins(hist).write_csv(file, separator="," if args.output.lower().endswith(".csv") else "\t")
+        if args.plot:
+            _draw(hist, names, args.plot)
+
+
+def _check(args: argparse.Namespace) -> Any:
+    """Refuses what is wrong whatever the data, and returns the range."""
+    n_columns = max(1, len(args.column))
+    try:
+        check_options(args.criterion, args.bins, args.overpenalty, args.folds, args.resolution, n_columns)
+        limits = args.range and as_limits(args.range if len(args.range) > 1 else args.range[0], n_columns)
+    except ValueError as error:
+        raise UsageError(error) from None
+    files = [name for name in (args.file, args.output, args.plot) if name and not is_stream(name)]
+    if len(set(map(os.path.realpath, files))) < len(files):
+        raise UsageError("FILE, --output and --plot must be different files")
+    if args.plot == args.output:
+        raise UsageError("--output and --plot cannot go to the same place")
+    return limits
+
+
+def _find(table: pl.DataFrame, wanted: str) -> str:
+    names = table.drop(LINE).columns
+    matches = [name for name in names if name.casefold() == wanted.strip().casefold()]
+    if wanted in names or len(matches) == 1:
+        return wanted if wanted in names else matches[0]
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    raise ValueError(f"there is no column {wanted!r}; the columns are {_listed(names)}")
+
+
+def _only_numbers(table: pl.DataFrame) -> str:
+    """A column with one bad cell still counts, or the row numbers would be drawn in its place."""
+    cells = table.drop(LINE).head(1000)
+    starts_as_number = cells.select(pl.all().str.contains(r"^\s*[-+−]?[.,]?\d[\d.,eE+\s]*(-\d+)?\s*$").any())
+    names = [name for name in cells.columns if starts_as_number[name].item()]
+    if len(names) == 1 or cells.width == 1:
+        return (names or cells.columns)[0]
+    if names:
+        raise ValueError(f"choose with --column among {_listed(names)}")
+    raise ValueError(f"no column holds numbers; the columns are {_listed(cells.columns)}")
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
+
+
+def _values(table: pl.DataFrame, name: str) -> np.ndarray:
+    values = to_numbers(table[name], table[LINE])
+    if len(infinite := values.is_infinite().arg_true()):
+        raise ValueError(f"{locate(infinite[0], table[LINE])}, column {name!r}: the value is infinite")
+    if values.null_count() == len(values):
+        raise ValueError(f"column {name!r} holds no numbers")
+    return values.to_numpy()
+
+
+def _bins(hist: Histogram) -> pl.DataFrame:
+    columns: dict[str, np.ndarray] = {}
+    for j, (edges, index) in enumerate(zip(hist.axes, np.indices(hist.counts.shape), strict=True), 1):
+        suffix = f"_{j}" if len(hist.axes) > 1 else ""
+        columns |= {f"left{suffix}": edges[index.ravel()], f"right{suffix}": edges[index.ravel() + 1]}
+    return pl.DataFrame({**columns, "count": hist.counts.ravel(), "density": hist.density.ravel()})
+
+
+def _draw(hist: Histogram, names: list[str], target: str) -> None:
+    from matplotlib.figure import Figure
+
+    ax = Figure(layout="constrained").subplots()
+    figure = hist.plot(ax)
+    for axis, name in zip((ax.xaxis, ax.yaxis), names, strict=False):
+        axis.set_label_text(f"column {name}" if name.isdecimal() else name, parse_math=False)
+    save_figure(figure, target)

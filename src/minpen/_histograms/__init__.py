@@ -1,0 +1,1 @@
+"""Piecewise constant densities (histograms) and regression functions (regressograms)."""

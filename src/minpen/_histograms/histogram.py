@@ -1,0 +1,136 @@
+"""`minpen.histogram`."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from minpen._arrays import Floats, as_floats, as_positive, check_choice
+from minpen._histograms import criteria
+from minpen._histograms.axis import Axis, as_limits, usable
+from minpen._histograms.irregular import irregular_edges
+from minpen._histograms.regular import by_least_squares, by_likelihood
+from minpen._histograms.resampling import check_folds
+from minpen._histograms.result import Histogram
+
+CRITERIA = (*criteria.NAMES, "cv", "v-fold")
+BINS = ("regular", "irregular")
+MAX_COLUMNS = 16
+
+
+def histogram(
+    x: ArrayLike,
+    criterion: str = "overpenalized-aic",
+    range: ArrayLike | None = None,
+    *,
+    bins: str = "regular",
+    overpenalty: float | Literal["auto"] | None = None,
+    folds: int | None = None,
+    resolution: float | None = None,
+    seed: int = 0,
+) -> Histogram:
+    """A histogram that chooses its own bins.
+
+    Parameters
+    ----------
+    x : array of shape (n,) or (n, d)
+        The sample. A point with a NaN is left out.
+    criterion : str
+        A penalty on the likelihood: "overpenalized-aic" (Saumard and Navarro), "aic", "aicc", "bic",
+        "birge-rozenholc", or "slope" for the slope heuristic. Or an estimate of the least-squares
+        risk: "cv" for cross-validation, "v-fold" for the V-fold penalty.
+    range : (low, high), or one pair per column, optional
+        The outer edges; points outside are left out. By default, the extent of the data.
+    bins : {"regular", "irregular"}
+        Bins of one width, or of any. Irregular bins need one dimension and a likelihood criterion.
+    overpenalty : float or "auto", optional
+        The constant C of the over-penalised AIC, 1 by default. "auto" learns it from the data by
+        a procedure of our own, as the paper omits its authors'.
+    folds : int, optional
+        For "cv", which by default leaves one out, and "v-fold", which by default has 10.
+    resolution : float, optional
+        The step to which the values were rounded; bins are then whole steps wide. By default it is
+        detected in each column. 0 takes the values as exact.
+    seed : int
+        Draws the folds.
+
+    Returns
+    -------
+    Histogram
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(0).normal(size=1000)
+    >>> hist = histogram(x)
+    >>> bool((np.histogram(x, hist.edges)[0] == hist.counts).all())
+    True
+    """
+    columns = np.atleast_2d(as_floats(x, "x", ndim=(1, 2)).T)
+    overpenalty, folds, resolution = check_options(
+        criterion, bins, overpenalty, folds, resolution, len(columns)
+    )
+    limits = None if range is None else as_limits(range, len(columns))
+    columns = columns.compress(usable(columns, limits), axis=1)
+    if len(columns) == 1:
+        columns.sort()
+    axes = [
+        Axis(
+            column if len(columns) == 1 else np.sort(column),
+            None if limits is None else limits[j],
+            resolution,
+        )
+        for j, column in enumerate(columns)
+    ]
+    likelihood = criteria.Likelihood(criterion, columns.shape[1], overpenalty, irregular=bins == "irregular")
+    if bins == "irregular":
+        edges = [irregular_edges(columns[0], axes[0], likelihood)]
+    else:
+        if criterion in criteria.NAMES:
+            grid = by_likelihood(columns, axes, likelihood)
+        else:
+            grid = by_least_squares(columns, axes, folds, seed, unbiased=criterion == "v-fold")
+        edges = [axis.edges(n_bins) for axis, n_bins in zip(axes, grid, strict=True)]
+    return Histogram(
+        counts=_count(columns, edges),
+        axes=tuple(edges),
+        resolution=tuple(axis.rounding.step if axis.n_steps else 0.0 for axis in axes),
+        bins=bins,
+        criterion=criterion,
+        overpenalty=likelihood.overpenalty,
+        calibration=likelihood.calibration,
+    )
+
+
+def check_options(
+    criterion: str, bins: str, overpenalty: Any, folds: int | None, resolution: float | None, n_columns: int
+) -> tuple[float | None, int | None, float | None]:
+    """Returns overpenalty (None if it is to be learned or has no use), folds and resolution."""
+    check_choice(bins, "bins", BINS)
+    check_choice(criterion, "criterion", CRITERIA)
+    if n_columns > MAX_COLUMNS:
+        raise ValueError(f"x has {n_columns} columns, and the limit is {MAX_COLUMNS}; a point is one row")
+    if bins == "irregular":
+        check_choice(criterion, "with irregular bins, criterion", criteria.NAMES)
+        if n_columns > 1:
+            raise ValueError(f"irregular bins need one column, not {n_columns}")
+        if overpenalty == "auto":
+            raise ValueError("overpenalty 'auto' needs regular bins")
+    if criterion != "overpenalized-aic" and overpenalty is not None:
+        raise ValueError(f"overpenalty applies to criterion 'overpenalized-aic', not {criterion!r}")
+    if criterion != "overpenalized-aic" or overpenalty == "auto":
+        overpenalty = None
+    else:
+        overpenalty = as_positive(1 if overpenalty is None else overpenalty, "overpenalty", or_zero=True)
+    if resolution is not None:
+        resolution = as_positive(resolution, "resolution", or_zero=True)
+    return overpenalty, check_folds(folds, criterion, ("cv", "v-fold")), resolution
+
+
+def _count(columns: Floats, edges: list[Floats]) -> np.ndarray:
+    if len(columns) > 1:
+        return np.histogramdd(columns.T, edges)[0].astype(np.intp)
+    below = columns[0].searchsorted(edges[0])
+    below[-1] = columns.shape[1]
+    return below[1:] - below[:-1]

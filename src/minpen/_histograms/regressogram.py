@@ -1,0 +1,92 @@
+"""`minpen.regressogram`."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from minpen._arrays import as_floats, as_positive, check_choice
+from minpen._histograms.axis import Axis, as_limits, usable
+from minpen._histograms.histogram import BINS
+from minpen._histograms.resampling import SCHEMES, check_folds
+from minpen._histograms.result import Regressogram
+from minpen._histograms.steps import MIN_SIZE, Points, irregular_steps, regular_steps
+
+CRITERIA = ("slope", "v-fold", *SCHEMES)
+OVERPENALTY = 0.25
+
+
+def regressogram(
+    x: ArrayLike,
+    y: ArrayLike,
+    criterion: str = "v-fold",
+    range: ArrayLike | None = None,
+    *,
+    bins: str = "regular",
+    overpenalty: float | None = None,
+    folds: int | None = None,
+    seed: int = 0,
+) -> Regressogram:
+    """The mean of y in bins of x that are chosen from the data.
+
+    Parameters
+    ----------
+    x, y : arrays of shape (n,)
+        In any order. A point with a NaN is left out.
+    criterion : str
+        "slope" for the slope heuristic, or one of Arlot's penalties, which allow for noise that varies
+        with x: "v-fold", "leave-one-out", "bootstrap", "rademacher".
+    range : (low, high), optional
+        The outer edges; points outside are left out. By default, the extent of x.
+    bins : {"regular", "irregular"}
+        Bins of one width, merged where they would hold fewer than three points, or of any width.
+        Irregular bins need "v-fold" or "slope".
+    overpenalty : float, optional
+        Arlot's penalties are multiplied by 1 + `overpenalty`. It is 0.25 by default; 0 is unbiased.
+    folds : int, optional
+        For "v-fold"; 10 by default.
+    seed : int
+        Draws the folds.
+
+    Returns
+    -------
+    Regressogram
+    """
+    check_choice(bins, "bins", BINS)
+    check_choice(criterion, "criterion", CRITERIA)
+    if bins == "irregular":
+        check_choice(criterion, "with irregular bins, criterion", CRITERIA[:2])
+    folds = check_folds(folds, criterion, ("v-fold",))
+    if criterion == "slope" and overpenalty is not None:
+        raise ValueError("overpenalty applies to the resampling penalties, not to criterion 'slope'")
+    factor = 1 + as_positive(OVERPENALTY if overpenalty is None else overpenalty, "overpenalty", or_zero=True)
+    x, y = as_floats(x, "x"), as_floats(y, "y")
+    if len(x) != len(y):
+        raise ValueError(f"x has {len(x)} values, but y has {len(y)}")
+    if np.isnan(y).all():
+        raise ValueError("all values of y are missing")
+    limits = None if range is None else as_limits(range, 1)
+    keep = np.flatnonzero(usable(np.where(np.isnan(y), np.nan, x)[None], limits))
+    rng = np.random.default_rng(seed)
+    if folds:  # Folds follow the order of the points, which among equal x must not follow y.
+        rng.shuffle(keep)
+    order = keep[np.argsort(x[keep], kind="stable" if folds else None)]
+    x, y = x[order], y[order]
+    axis = Axis(x, None if limits is None else limits[0])
+    if len(x) < 2 * MIN_SIZE or axis.max_bins == 1 or x[0] == x[-1] or y.min() == y.max():
+        edges, calibration = axis.edges(1), None
+    else:
+        choose = regular_steps if bins == "regular" else irregular_steps
+        edges, calibration = choose(Points(x, y, folds, rng), axis, criterion, factor)
+    starts = x.searchsorted(edges[:-1])
+    counts = np.diff(starts, append=len(x))
+    return Regressogram(
+        edges=edges,
+        counts=counts,
+        means=np.add.reduceat(y, starts) / counts,
+        x=x,
+        y=y,
+        bins=bins,
+        criterion=criterion,
+        calibration=calibration,
+    )

@@ -1,0 +1,144 @@
+"""The results of `histogram` and `regressogram`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from minpen._arrays import Floats, Ints, as_floats
+from minpen._result import Result, read_only
+from minpen._selection.result import Calibration
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Histogram(Result):
+    """A histogram whose bins were chosen from the data.
+
+    Attributes
+    ----------
+    counts : ndarray
+        The number of values in each bin. As in numpy, a bin holds its left edge, and the last holds both.
+    axes : tuple of ndarray
+        The edges along each dimension, however many there are. See also `edges`.
+    resolution : tuple of float
+        For each dimension, the step to which the values are rounded, or 0.
+    bins, criterion : str
+        As given to `histogram`.
+    overpenalty : float or None
+        The constant C of the over-penalised AIC, given or learned.
+    calibration : Calibration or None
+        What the slope heuristic found.
+    """
+
+    counts: Ints
+    axes: tuple[Floats, ...]
+    resolution: tuple[float, ...]
+    bins: str
+    criterion: str
+    overpenalty: float | None = None
+    calibration: Calibration | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        vars(self)["axes"] = tuple(map(read_only, self.axes))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.__post_init__()
+
+    @property
+    def edges(self) -> Any:
+        """The `bins` argument for numpy and matplotlib: an array or, in several dimensions, one per axis."""
+        return self.axes[0] if len(self.axes) == 1 else self.axes
+
+    @property
+    def n_bins(self) -> int:
+        """The number of bins in all."""
+        return self.counts.size
+
+    @property
+    def density(self) -> Floats:
+        """The estimated density in each bin. It integrates to 1."""
+        density = self.counts / self.counts.sum()
+        for widths in np.ix_(*map(np.diff, self.axes)):
+            density /= widths
+        return density
+
+    def plot(self, ax: Axes | None = None) -> Any:
+        """Draw the density, and return the figure. Beyond two dimensions, those of the first two."""
+        from minpen._plots.histogram import plot_histogram
+
+        return plot_histogram(self, ax)
+
+    def __repr__(self) -> str:
+        n = self.counts.sum()
+        text = _summary(self, self.axes, "values" if len(self.axes) == 1 else "points")
+        if self.overpenalty is not None:
+            text += f" (C = {self.overpenalty:.3g})"
+        if any(self.resolution):
+            text += f"\n  values are rounded to {', '.join(f'{step:.6g}' for step in self.resolution)}"
+        if self.n_bins > 10 and self.counts.max() > 0.9 * n:
+            text += f"\n  one bin holds {self.counts.max()} of them: a narrower range would show more"
+        return text
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Regressogram(Result):
+    """A step function of x that estimates the mean of y.
+
+    Attributes
+    ----------
+    edges : ndarray
+        As in numpy, a bin holds its left edge, and the last holds both.
+    counts, means : ndarray
+        The number of points in each bin, and the mean of their y.
+    x, y : ndarray
+        The points that were used, sorted by x.
+    bins, criterion : str
+        As given to `regressogram`.
+    calibration : Calibration or None
+        What the slope heuristic found.
+    """
+
+    edges: Floats
+    counts: Ints
+    means: Floats
+    x: Floats
+    y: Floats
+    bins: str
+    criterion: str
+    calibration: Calibration | None = None
+
+    @property
+    def n_bins(self) -> int:
+        """The number of bins."""
+        return len(self.counts)
+
+    def predict(self, x: ArrayLike) -> Floats:
+        """The mean of the bin that holds each x. The outer bins extend without end; NaN gives NaN."""
+        x = as_floats(x, "x", ndim=(0, 1))
+        return np.where(np.isnan(x), np.nan, self.means[self.edges[1:-1].searchsorted(x, "right")])
+
+    def plot(self, ax: Axes | None = None) -> Any:
+        """Draw the points and the step function, and return the figure."""
+        from minpen._plots.histogram import plot_regressogram
+
+        return plot_regressogram(self, ax)
+
+    def __repr__(self) -> str:
+        return _summary(self, (self.edges,), "points")
+
+
+def _summary(result: Histogram | Regressogram, axes: tuple[Floats, ...], unit: str) -> str:
+    shape = " x ".join(map(str, result.counts.shape))
+    spans = " x ".join(f"[{edges[0]:.6g}, {edges[-1]:.6g}]" for edges in axes)
+    return (
+        f"{type(result).__name__}: {result.counts.sum()} {unit} in {shape} {result.bins} "
+        f"bin{'s' * (result.n_bins > 1)} on {spans}, by {result.criterion}"
+    )

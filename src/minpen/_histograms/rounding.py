@@ -1,0 +1,119 @@
+"""Finds out whether a sample was rounded.
+
+Likelihood rewards bins that isolate repeated values, so rounded data need bins that respect the rounding.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from minpen._arrays import Bools, Floats, Ints
+
+NEAR_TIE = 1e-3  # Values are tied if their gap is below this share of the usual one.
+REPEATS = 0.2  # With a smaller share of repeated values, rounding is too fine to matter.
+SLACKS = (1e-4, 0.1)  # In steps. The second admits single precision, and inches converted to whole mm.
+ON_LATTICE = 0.9
+FREQUENT = 5  # Beside a value seen this often, a gap is no accident.
+COARSE_SHARE = 0.02
+
+
+class Rounding(NamedTuple):
+    """No regular bin may be narrower than `step`.
+
+    With an `origin`, edges belong halfway between whole steps from it. `even` says that the values
+    themselves are those whole steps.
+    """
+
+    step: float = 0.0
+    origin: float | None = None
+    even: bool = False
+
+
+def find_rounding(x: Floats, resolution: float | None = None) -> Rounding:
+    """The rounding of sorted values; `resolution` is its step, if known."""
+    if resolution is not None:
+        return Rounding(resolution, float(x[len(x) // 2]), True) if resolution else Rounding()
+    apart = gaps_between_values(x)
+    if not 1 < np.count_nonzero(apart) + 1 <= (1 - REPEATS) * len(x):
+        return Rounding()
+    bounds = np.flatnonzero(np.concatenate([[True], apart, [True]]))
+    counts = np.diff(bounds)
+    values = x[bounds[:-1] + counts // 2]
+    fine, coarse = _lattice(values, counts), _coarsest_part(values, counts)
+    if fine is None or coarse.origin is None:
+        return fine or Rounding(coarse.step)
+    ratio = round(coarse.step / fine.step)
+    if ratio < 2:
+        return fine
+    # As with significant digits. The edges must miss the finer values too.
+    return Rounding(ratio * fine.step, coarse.origin - fine.step / 2 * (ratio % 2 == 0))
+
+
+def gaps_between_values(x: Floats) -> Bools:
+    """For each pair of sorted neighbours, whether they differ by more than a near-tie."""
+    gaps = x[1:] - x[:-1]
+    low, high = float(x[len(x) // 10]), float(x[-1 - len(x) // 10])
+    noise = min(2 * math.ulp(max(-low, high)), (high - low) / 100)
+    assumed = len(x)
+    while True:
+        apart = gaps > max(NEAR_TIE * (high - low) / assumed, noise)
+        n_values = int(np.count_nonzero(apart)) + 1
+        if n_values > 0.75 * assumed:
+            return apart
+        assumed = n_values  # So the usual gap is wider.
+
+
+def _lattice(values: Floats, counts: Ints) -> Rounding | None:
+    origin = float(values[np.argmax(counts)])
+    # Repeated values come first, because stray ones between them would hide the step.
+    for slack, chosen in itertools.product(SLACKS, (counts > 1, counts > 0)):
+        if np.count_nonzero(chosen) > 1:
+            step = _commonest_gap(values[chosen], counts[chosen], slack)
+            steps = (values - origin) / step
+            if _mostly(np.abs(steps - np.round(steps)) < slack, counts):
+                return Rounding(step, origin, True)
+    return None
+
+
+def _commonest_gap(values: Floats, counts: Ints, slack: float) -> float:
+    gaps = np.diff(values)
+    order = np.argsort(gaps)
+    gaps = gaps[order]
+    mass = np.append(0, np.cumsum(np.minimum(counts[:-1], counts[1:])[order]))
+    ends = gaps.searchsorted(gaps * (1 + slack), "right")
+    first = np.argmax(mass[ends] - mass[:-1])
+    step = gaps[first : ends[first]].mean()
+    # In a sum of consecutive gaps, the errors of the values cancel.
+    gaps = gaps[gaps < 10 * step]
+    multiples = np.round(gaps / step)
+    whole = (np.abs(gaps / step - multiples) <= slack) & (multiples > 0)
+    n_steps = multiples[whole].sum()
+    step = float(gaps[whole].sum() / n_steps)
+    tidy = float(f"{step:.3g}")
+    return tidy if abs(tidy / step - 1) * n_steps < slack / 10 else step
+
+
+def _mostly(fits: Bools, counts: Ints) -> bool:
+    """Whether nearly all points fit, leaving aside what proves nothing."""
+    # Any two values fit a lattice, and the commonest two may be a floor and a ceiling.
+    others = np.argsort(counts, kind="stable")[:-2]
+    fitting, misfits = counts[others] @ fits[others], counts[others] * ~fits[others]
+    imputed = misfits.max() if len(others) > 2 else 0
+    return bool(fitting >= ON_LATTICE * (fitting + misfits.sum() - imputed))
+
+
+def _coarsest_part(values: Floats, counts: Ints) -> Rounding:
+    """The largest distance by which several frequent values stand apart from all others, and one of those."""
+    gaps = np.diff(values)
+    frequent = np.flatnonzero(counts[1:-1] >= FREQUENT)
+    distances = np.minimum(gaps[frequent], gaps[frequent + 1])
+    order = np.argsort(-distances, kind="stable")
+    mass = np.cumsum(counts[1:-1][frequent[order]])
+    enough = max(2, int(mass.searchsorted(COARSE_SHARE * counts.sum())))
+    if enough >= len(order):
+        return Rounding()
+    return Rounding(float(distances[order[enough]]), float(values[1 + frequent[order[enough]]]))
