@@ -13,6 +13,7 @@
 //     void extend(Vec* statistics, const Index* starts, Index first, Vec* costs) const;
 //   };
 //
+// - N is 1, or kTile for the whole tile that `prepare` was last given.
 // - Elements of a Vec must not affect each other, or instruction sets would disagree.
 // - Some starts may lie beyond `first`, by less than kTile, and so beyond the data. Their results
 //   are discarded.

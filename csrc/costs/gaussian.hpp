@@ -86,7 +86,8 @@ class Gaussian {
       own[0] = anchor;
       own[1] += updates[N - 1].share * gap;
     }
-    for (int j = 0; j < N; ++j) costs[j] = (kSingle ? cost : cost + run_costs_[j]) + updates[j].gain * distances[j];
+    for (int j = 0; j < N; ++j)
+      costs[j] = (kSingle ? cost : cost + run_costs_[j]) + updates[j].gain * distances[j];
     statistics[1] = costs[N - 1];
   }
 

@@ -35,7 +35,8 @@ class GaussianKernel {
 
     for (int j = 0; j < kTile; j += kWidth) {
       // Separate passes keep the chains of dependent operations short.
-      for (Index i = 0; i < n_earlier; ++i) store(&sums_[i * kTile + j], rate_ * squared_distance(oldest + i, j));
+      for (Index i = 0; i < n_earlier; ++i)
+        store(&sums_[i * kTile + j], rate_ * squared_distance(oldest + i, j));
       Vec sum{}, point{};
       for (int k = 0; k < kWidth; ++k) point[k] = j + k;
       for (Index i = n_earlier - 1; i >= 0; --i) {

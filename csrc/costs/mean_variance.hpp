@@ -14,7 +14,8 @@ namespace minpen::dynamic {
 class MeanVariance : public CostDefaults {
  public:
   explicit MeanVariance(const CostInput& input) : input_(input) {
-    require(input.n_parameters == input.n_channels, "The mean-variance cost needs one variance floor per channel.");
+    require(input.n_parameters == input.n_channels,
+            "The mean-variance cost needs one variance floor per channel.");
   }
 
   Index n_statistics() const { return kMomentsPerChannel * input_.n_channels; }
@@ -24,7 +25,8 @@ class MeanVariance : public CostDefaults {
     constexpr double kLogTwoPi = 1.8378770664093454836;
     clear<N>(costs);
     for (Index channel = 0; channel < input_.n_channels; ++channel) {
-      const Vec floor = splat(input_.parameters[channel]), inverse_floor = splat(1 / input_.parameters[channel]);
+      const Vec floor = splat(input_.parameters[channel]);
+      const Vec inverse_floor = splat(1 / input_.parameters[channel]);
       Vec weights[N], variances[N];
       extend_moments<N>(input_, channel, statistics, first, [&](int j, Vec weight, Vec inverse, Vec squares) {
         weights[j] = weight;
