@@ -65,11 +65,11 @@ class Lane {
   Vec before(Index slot) const { return load(&before_[slot]); }
 
   void keep(const std::vector<Index>& slots) {
-    for (std::size_t to = 0; to < slots.size(); ++to) {
-      before_[to] = before_[slots[to]];
-      spent_[to] = spent_[slots[to]];
+    handicap_.resize(before_.size());  // Marks that still wait move with their candidates.
+    for (std::vector<double>* column : {&before_, &spent_, &handicap_}) {
+      for (std::size_t to = 0; to < slots.size(); ++to) (*column)[to] = (*column)[slots[to]];
+      column->resize(slots.size());
     }
-    before_.resize(slots.size()), spent_.resize(slots.size());
   }
 
   double cost() const { return next_spent_; }

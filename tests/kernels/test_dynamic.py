@@ -190,6 +190,22 @@ def test_pruning_loses_nothing_against_the_path(cost, seed, n, min_size):
     check_builds_agree(problem, "dynamic_penalised", PENALTIES)
 
 
+@pytest.mark.parametrize("cost", NAIVE_COSTS)
+@pytest.mark.parametrize("min_size", [1, 2, 9, 40])
+def test_penalties_that_prune_at_different_times_stay_exact(cost, min_size):
+    """Long segments put the lanes out of step, so one frees slots while another's pruning waits."""
+    rng = np.random.default_rng(min_size)
+    values = np.repeat(rng.normal(0, 2, 6), rng.integers(200, 700, 6))
+    values += rng.normal(size=len(values))
+    problem = one_group(cost, values, parameters=np.ones(1), min_size=min_size)
+    penalties = np.array([40.0, 20, 12, 8, 6, 4])
+    path, _ = problem.solve(vector.active.dynamic_path, 300)
+    costs, changepoints = problem.solve(vector.active.dynamic_penalised, penalties)
+    for penalty, found, changes in zip(penalties, costs, changepoints, strict=True):
+        assert found + penalty * len(changes) == close((path + penalty * np.arange(300)).min())
+    check_builds_agree(problem, "dynamic_penalised", penalties)
+
+
 def test_offset_and_huge_step_leave_small_changes_in_place(instruction_set):
     rng = np.random.default_rng(0)
     half = np.round(64 * (np.repeat(rng.normal(0, 2, 10), 30) + rng.normal(size=300))) / 64
