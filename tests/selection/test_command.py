@@ -30,8 +30,9 @@ def test_summary_and_plot(capsys, tmp_path):
         TABLE.to_csv(index=False, header=False),
         TABLE.rename(columns=str.upper).iloc[:, ::-1].to_csv(index=False, sep=";", decimal=","),
         "Nested models\n\n" + TABLE.rename(columns={"shape": "pen"}).to_csv(index=False, sep="\t"),
+        TABLE.to_csv(index=False) + "Total,50.5,5050,20\n",
     ],
-    ids=["no header", "spreadsheet", "title"],
+    ids=["no header", "spreadsheet", "title", "total"],
 )
 def test_other_layouts_give_the_same_answer(capsys, tmp_path, text):
     (tmp_path / "models.csv").write_text(text)
@@ -58,6 +59,7 @@ def test_named_columns(capsys, tmp_path):
         ("shape,contrast\n1,2\n", ["--shape", "d"], 1, "no column 'd'"),
         ("shape,contrast\n1,2\n2,1\n3,oops\n", [], 1, "'oops' is not a number"),
         ("shape,contrast\n1,2\n2,-inf\n", [], 1, "data row 2, column 'contrast'"),
+        ("shape,complexity,contrast\n1,,2\n2,,1\n", [], 1, "'complexity' holds no number"),
         ("shape,contrast\n1,2\n", ["--factor", "-1"], 2, "--factor"),
         ("shape,contrast\n1,2\n", ["--plot", "models.csv"], 2, "overwrite"),
     ],

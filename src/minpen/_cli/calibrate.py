@@ -53,6 +53,9 @@ def run(args: argparse.Namespace) -> None:
     table = read_table(args.table)
     with naming(source_name(args.table)):
         columns = _find_columns(table, args)
+        names = _model_names(table, columns["model"])
+        if names[-1].casefold() in ("total", "sum"):  # A spreadsheet's last row is no model.
+            table = table[:-1]
         numbers = {
             role: _numbers(table, names) for role, names in columns.items() if role != "model" and names
         }
@@ -67,7 +70,6 @@ def run(args: argparse.Namespace) -> None:
         )
     if args.plot:
         save_figure(calibration.plot(), args.plot)
-    names = _model_names(table, columns["model"])
     if args.json:
         text = json.dumps({"model": names[calibration.index], **calibration.to_dict()})
     else:
@@ -132,6 +134,9 @@ def _listed(table: pl.DataFrame) -> str:
 
 def _numbers(table: pl.DataFrame, names: list[str]) -> Floats:
     values = np.column_stack([to_numbers(table[name]).to_numpy() for name in names])
+    for name, empty in zip(names, np.isnan(values).all(axis=0), strict=True):
+        if empty:
+            raise ValueError(f"column {name!r} holds no number")
     for row, column in np.argwhere(np.isinf(values))[:1]:
         raise ValueError(
             f"data row {row + 1}, column {names[column]!r} is infinite; leave it empty to skip the model"

@@ -63,7 +63,7 @@ def along_lasso(design: Design, max_size: int) -> Iterator[tuple[Subsets, Floats
 
 
 def _lasso_entries(design: Design, length: int) -> Ints:
-    """The first columns to enter the Lasso path, in order."""
+    """The columns that enter the Lasso path, in order: in `length` steps or, if that is p, in all."""
     try:
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.linear_model import lars_path
@@ -73,13 +73,14 @@ def _lasso_entries(design: Design, length: int) -> Ints:
             "pip install 'minpen[sklearn]'"
         ) from error
 
+    steps = length if length < design.p else 3 * length  # Some steps drop a column.
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # It reports each collinear column it skips.
         # Its stopping rule is absolute, on correlations divided by the number of rows.
-        path = lars_path(design.X, design.y * len(design.y), method="lasso", max_iter=length * 3 // 2)[2]
+        path = lars_path(design.X, design.y * len(design.y), method="lasso", max_iter=steps)[2]
     active = path != 0
     entered = np.flatnonzero(active.any(axis=1))
-    return entered[np.argsort(active[entered].argmax(axis=1), kind="stable")][:length]
+    return entered[np.argsort(active[entered].argmax(axis=1), kind="stable")]
 
 
 def _best_prefixes(design: Design, orders: list[Ints]) -> Subsets:
