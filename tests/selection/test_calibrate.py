@@ -60,8 +60,7 @@ def test_several_terms_get_a_constant_each():
 
 def test_a_term_never_rewards_complexity():
     terms = np.column_stack([SIZES, np.sqrt(SIZES)])
-    with pytest.warns(minpen.CalibrationWarning, match="term 1"):
-        found = minpen.calibrate(100 * np.maximum(12 - SIZES, 0) - terms @ [3, -5], terms)
+    found = minpen.calibrate(100 * np.maximum(12 - SIZES, 0) - terms @ [3, -5], terms)
     assert found.term_kappas[1] == 0
 
 

@@ -110,8 +110,6 @@ def calibrate_quietly(
     estimate, choices = _estimate(curve, final, method, factor, n_samples or len(curve))
     index = int(final.select(factor * estimate.kappa))
     doubt = estimate.doubt or too_few_large_models(curve, complexity[index])
-    if weights is not None and not weights.all():
-        doubt = doubt or f"the slope is not positive for term {weights.argmin()} (from 0), which was left out"
     return Calibration(
         contrast=contrast,
         shape=shape,
