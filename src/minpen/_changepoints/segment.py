@@ -7,11 +7,13 @@ from concurrent.futures import Executor
 from numpy.typing import ArrayLike
 
 from minpen._arrays import as_count, as_positive, check_choice
+from minpen._changepoints.automatic import robust, textbook
 from minpen._changepoints.observations import observe
 from minpen._changepoints.path import check_min_size, check_size, solve_path
 from minpen._changepoints.result import Segmentation, describe
-from minpen._changepoints.slope import SlopeHeuristic
-from minpen._changepoints.solver import as_given, unit_free
+from minpen._changepoints.solver import as_given
+
+METHODS = {"auto": robust, "iid": textbook}
 
 
 def segment(
@@ -29,7 +31,7 @@ def segment(
 ) -> Segmentation:
     """Split a signal into segments of constant level."""
     check_choice(loss, "loss", ["gaussian"])
-    check_choice(noise, "noise", ["auto", "iid"])
+    check_choice(noise, "noise", METHODS)
     factor = as_positive(factor, "factor")
     if not isinstance(workers, Executor):
         as_count(workers, "workers")
@@ -46,6 +48,4 @@ def segment(
         penalty = min(solver.from_caller(as_positive(penalty, "penalty", or_zero=True)), 1e200)
         [(_, starts)] = solver.penalised([penalty], min_size, workers)
         return describe(data, starts)
-    heuristic = SlopeHeuristic(unit_free(data), min_size, workers)
-    chosen = heuristic.select(factor)
-    return describe(data, chosen.model, heuristic.calibration(chosen, factor))
+    return METHODS[noise](data, factor, min_size, workers)

@@ -10,11 +10,12 @@ import math
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from minpen._arrays import Floats, Ints
-from minpen._changepoints.solver import Solver, middle, sample
+from minpen._changepoints.solver import MEDIAN_STEP, Solver, middle, moves
 from minpen._selection.hull import Hull, Vertex
 from minpen._selection.regression import robust_slope
 from minpen._selection.result import Calibration
@@ -22,11 +23,18 @@ from minpen._selection.result import Calibration
 # Penalties, in noise variances, under which noise alone makes a change every 3 to 12 points.
 # The sizes that they select lie beyond the true one, whatever that is.
 PROBES = (1.0, 1.5, 2.1, 3.0)
-MEDIAN_SQUARED_STEP = 0.91  # between neighbours, for Gaussian noise of variance 1
 
 
 def lebarbier(size: float, n: int) -> float:
     return size * (math.log(n / size) + 2.5)
+
+
+def allowance(count: Any) -> Any:
+    """By how much to raise a variance that was measured on `count` points.
+
+    It is Student's correction to a squared score of about three standard errors.
+    """
+    return 1 + 6 / count
 
 
 def noise_gain(size: Floats, n: int) -> Floats:
@@ -49,13 +57,13 @@ class SlopeHeuristic:
         self._free = Hull(partial(self._solve, 1), self.n)
         self._allowed = self._free if min_size == 1 else Hull(partial(self._solve, min_size), self.n)
         self._fitted: list[tuple[int, float]] = []
-        self.kappa = 0.0 if self._is_noiseless() else self._fit_slope()
+        self.kappa = self._fit_slope() if solver.lone_points().any() else 0.0
 
     def select(self, factor: float) -> Vertex[Ints]:
         """The exact minimiser of contrast + factor * kappa * Lebarbier's shape."""
         if self.kappa == 0:
-            smallest = min(np.abs(self._steps()[self._steps() != 0]), default=1.0)
-            self._allowed.explore([1e-6 * smallest**2])
+            steps = self.solver.steps()
+            self._allowed.explore([1e-6 * steps.min(initial=1.0, where=steps > 0) ** 2])
             return self._allowed.vertices[-1]
         constant, n = factor * self.kappa, self.n
         return self._allowed.minimise(lambda size: constant * lebarbier(size, n))
@@ -82,39 +90,20 @@ class SlopeHeuristic:
         found = self.solver.penalised(penalties, min_size, self._workers)
         return [(len(starts) - self.solver.n_groups + 1, cost, starts) for cost, starts in found]
 
-    def _steps(self) -> Floats:
-        """Between neighbours of one group, scaled so that all have the same noise."""
-        weights = self.solver.weights
-        steps = np.diff(self.solver.values)
-        if weights is not None:
-            steps *= np.sqrt(2 / (1 / weights[1:] + 1 / weights[:-1]))
-        return np.delete(steps, self.solver.boundaries[1:-1] - 1) if self.solver.n_groups > 1 else steps
-
-    def _is_noiseless(self) -> bool:
-        """Whether the values come in runs, with no point on its own or with few runs."""
-        values = self.solver.values
-        moves = values[1:] != values[:-1]
-        moves[self.solver.boundaries[1:-1] - 1] = False
-        count = np.count_nonzero(moves)
-        return int(count) <= (self.n - 1) / 8 or not (moves[0] or moves[-1] or (moves[1:] & moves[:-1]).any())
-
     def _fit_slope(self) -> float:
-        steps = self._steps()
-        squares = sample(steps) ** 2 if sample(steps).any() else steps**2
-        variance = middle(squares[squares > 0]) / MEDIAN_SQUARED_STEP
-        del steps
+        variance = (middle(moves(self.solver.steps())) / MEDIAN_STEP) ** 2
         while not self._fitted:  # Ties make the guess too high.
             self._free.explore([variance * probe for probe in PROBES])
-            self._fitted = [
-                (v.size, v.contrast) for v in self._free.vertices if v.size - 1 > (self.n - 1) / 16
+            large = [
+                v
+                for v in self._free.vertices
+                if v.size > 1 + (self.n - 1) / 16 or v.contrast < 1e-9 * variance
             ]
+            self._fitted = [(v.size, v.contrast) for v in large if v.size < self.n]
+            if large and not self._fitted:  # A tiny signal may have no other model on its hull.
+                self._free.explore([1e200])
+                self._fitted = [(1, self._free.vertices[0].contrast)]
             variance /= 4
-        if self._fitted[-1][0] < self.n:
-            self._fitted.append((self.n, 0.0))
-        if len(self._fitted) == 1:
-            self._free.explore([variance * 1e3])
-            self._fitted.insert(0, (self._free.vertices[0].size, self._free.vertices[0].contrast))
+        self._fitted.append((self.n, 0.0))
         sizes, contrasts = np.array(self._fitted).T
-        slope = robust_slope(noise_gain(sizes, self.n), contrasts)
-        # The slope of a short signal is uncertain: this is Student's allowance at three standard errors.
-        return max(slope, 0.0) * (1 + 6 / self.n)
+        return max(robust_slope(noise_gain(sizes, self.n), contrasts), 0.0) * allowance(self.n)

@@ -11,13 +11,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from minpen._arrays import Floats, Ints
+from minpen._arrays import Bools, Floats, Ints
 from minpen._changepoints.observations import Observations
 from minpen._kernels import vector
 from minpen._workers import map_tasks
 
 SAMPLE_SIZE = 2001
 POINTS_PER_TASK = 2**17
+MEDIAN_STEP = 0.954  # between neighbours, for Gaussian noise of variance 1
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,28 @@ class Solver:
 
     def from_caller(self, cost: float) -> float:
         return cost / self.scale / self.weight_scale / self.scale
+
+    def steps(self) -> Floats:
+        """The sizes of the steps between neighbours, at weight 1. Between groups, the step before repeats."""
+        steps = np.subtract(self.values[1:], self.values[:-1])
+        np.abs(steps, out=steps)
+        if self.weights is not None:
+            spread = 0.5 / self.weights
+            steps /= np.sqrt(spread[1:] + spread[:-1])
+        if self.n_groups > 1:
+            between = self.boundaries[1:-1] - 1
+            steps[between] = 0
+            steps[between] = steps[between - 1]
+        return steps
+
+    def lone_points(self) -> Bools:
+        """Which points equal no neighbour, but have one in their group."""
+        unlike = np.ones(len(self) + 1, bool)
+        np.not_equal(self.values[1:], self.values[:-1], out=unlike[1:-1])
+        unlike[self.boundaries] = True
+        alone = unlike[1:] & unlike[:-1]
+        alone[self.boundaries[:-1][np.diff(self.boundaries) == 1]] = False
+        return alone
 
     def path(self, max_segments: int, min_size: int) -> vector.active.PrunedLanes:
         return vector.active.PrunedLanes(
@@ -90,6 +113,12 @@ def sample(array: Floats) -> Floats:
 def middle(array: Floats) -> float:
     """A median that is one of the values."""
     return float(np.partition(array, len(array) // 2)[len(array) // 2])
+
+
+def moves(steps: Floats) -> Floats:
+    """A sample of the steps that are not zero."""
+    some = sample(steps)
+    return some[some > 0] if 2 * np.count_nonzero(some) > len(some) else sample(steps[steps > 0])
 
 
 def as_given(data: Observations) -> Solver:

@@ -1,0 +1,75 @@
+"""Evens out the noise before segmenting: weights where it is wider, and a limit on isolated points."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from minpen._arrays import Floats, Ints
+from minpen._changepoints.solver import MEDIAN_STEP, Solver, middle, moves, sample
+from minpen._kernels.segments import calm_means, pull_in, running_median
+
+REACH = 3.5  # noise units from the running median; Gaussian noise passes it once in a thousand points
+BLOCK = 6  # steps; leaving out the two largest removes a change or an outlier
+BLOCK_VARIANCE = 0.2  # of the log of a block's spread, for Gaussian noise
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    solver: Solver
+    spreads: Floats  # each point's noise, at weight 1
+    uneven: bool
+    noisy_share: float  # below 1 if the signal has constant stretches, which dilute any average of the noise
+
+
+def clean(raw: Solver) -> Cleaned:
+    steps = raw.steps()
+    sizes = moves(steps)
+    spread = middle(sizes) / MEDIAN_STEP
+    # Ties say only that the noise is below the resolution.
+    resolution = max(float(np.partition(sizes, len(sizes) // 50)[len(sizes) // 50]), spread / 50)
+    edges = _noise_regions(steps, resolution)
+    spreads, weights, noisy_share = np.broadcast_to(spread, len(raw)), raw.weights, 1.0
+    if len(edges) > 2:
+        by_region = np.array([_measure(sample(steps[a:b]), resolution) for a, b in pairwise(edges)])
+        variances = np.maximum(by_region[:, 1], resolution**2 / 12)
+        noisy_share = max(np.average(by_region[:, 1] / variances, weights=np.diff(edges)), 1 / len(raw))
+        spreads = _widen(by_region[:, 0], edges)
+        evening = _widen(variances / spread**2, edges)
+        weights = np.divide(1 if weights is None else weights, evening, out=evening)
+    del steps
+    if weights is not None:
+        weights = np.maximum(weights, 1e-13 * weights.sum())  # Less would vanish in a running sum.
+    # One pass would leave the middle one of three alternating outliers.
+    medians = running_median(running_median(raw.values, raw.boundaries), raw.boundaries)
+    values = pull_in(raw.values, medians, raw.weights, spreads, REACH)
+    return Cleaned(replace(raw, values=values, weights=weights), spreads, len(edges) > 2, noisy_share)
+
+
+def _noise_regions(steps: Floats, resolution: float) -> Ints:
+    """The edges of stretches with the same noise: a segmentation of the log of the local spread."""
+    n_blocks = len(steps) // BLOCK
+    if n_blocks < 4:
+        return np.array([0, len(steps) + 1])
+    logs = np.log(calm_means(steps[: n_blocks * BLOCK].reshape(-1, BLOCK)) + resolution / 2)
+    blocks = Solver(logs, None, np.array([0, n_blocks]))
+    variance = max((middle(sample(blocks.steps())) / MEDIAN_STEP) ** 2, BLOCK_VARIANCE)
+    [(_, starts)] = blocks.penalised([2 * variance * (math.log(n_blocks) + 1.5)], min_size=2)
+    return np.append(starts * BLOCK, len(steps) + 1)
+
+
+def _measure(steps: Floats, resolution: float) -> tuple[float, float]:
+    """A region's robust spread and its variance."""
+    sizes = steps[steps > 0]
+    spread = max(middle(sizes) / MEDIAN_STEP if 5 * len(sizes) > len(steps) else 0, resolution)
+    return spread, float(np.mean(np.minimum(steps, REACH * spread) ** 2)) / 2
+
+
+def _widen(by_region: Floats, edges: Ints) -> Floats:
+    """One value per point. An edge is known only to a block, so the larger value takes that block."""
+    moved = edges.copy()
+    moved[1:-1] += np.where(np.diff(by_region) < 0, BLOCK, -BLOCK)
+    return np.repeat(by_region, np.diff(moved))

@@ -1,0 +1,103 @@
+"""Keeps, of the slope heuristic's changes, those that stand out from the noise at their own scale."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from minpen._arrays import Floats, Ints
+from minpen._changepoints import noise
+from minpen._changepoints.cleaning import Cleaned
+from minpen._changepoints.noise import Scales
+from minpen._changepoints.slope import allowance, lebarbier
+from minpen._kernels.evidence import Profile
+
+KEPT_PER_STEP = 0.6  # of the changes, from one simpler explanation to the next
+# Factors on Lebarbier's shape. The noise is measured around changes somewhat surer than the final ones,
+# because a false change hides the very noise that made it.
+MEASURING_FACTOR = 2.5
+# Many steps explain a signal as well as wandering noise does when they pay this much each. The first few
+# pay in full: among so few segments, grows_with_scale cannot tell.
+MANY_STEPS_FACTOR, FEW_STEPS = 1.3, 20
+
+
+@dataclass(frozen=True)
+class Explanation:
+    starts: Ints
+    deviance: float
+    shape: float
+
+
+class Review:
+    def __init__(self, cleaned: Cleaned, candidates: Ints, min_size: int) -> None:
+        solver = cleaned.solver
+        self.profile = Profile(solver.values, solver.weights, solver.boundaries)
+        self.min_size = max(min_size, 2)
+        self._n, self._n_groups, self._noisy_share = len(solver), solver.n_groups, cleaned.noisy_share
+        self._n_free = self._n - self._n_groups + 1
+
+        self.starts = self.without_single_points(candidates)
+        errors = self.profile.errors(self.starts, False)
+        kurtosis = noise.excess_kurtosis(errors, self._n)
+        self.heavy_tailed = kurtosis > 0
+        # For counts, this is one count: the range that Bernstein's inequality needs.
+        self._tail = math.sqrt(kurtosis * errors["plain"])
+        freedom = max(self._n - len(self.starts), 1) / self._n
+        self.scales = noise.independent(errors["plain"] / freedom / self._noisy_share, self._tail)
+        self._steps_suffice = not self.heavy_tailed and not cleaned.uneven
+        steps = self.keep(self.starts, 2)
+        around = self._find_correlation(steps)
+        if around is not None:
+            self._steps_suffice = False
+            self.scales = self._correlated(around)
+            self.scales = self._correlated(self.keep(self.starts, 2))
+
+    def without_single_points(self, starts: Ints) -> Ints:
+        return self._thin(starts, noise.independent(1), np.zeros(len(starts)))
+
+    def keep(self, starts: Ints, factor: float) -> Ints:
+        """The changes that are worth their penalty. Under plain Gaussian noise, all are."""
+        if self._steps_suffice:
+            return starts
+        sizes = np.arange(1, len(starts) + 2)
+        prices = factor * allowance(self._n_free) * np.diff(sizes * (np.log(self._n_free / sizes) + 2.5))
+        while True:
+            kept = self._thin(starts, self.scales, prices)
+            if len(kept) == len(starts):
+                return kept
+            starts = kept
+
+    def _thin(self, starts: Ints, scales: Scales, prices: Floats) -> Ints:
+        kept = self.profile.thin(starts, scales, prices)
+        return kept if len(kept) == len(starts) else self.profile.relocate(kept, scales, self.min_size, False)
+
+    def _correlated(self, starts: Ints) -> Scales:
+        variances = noise.variance_by_scale(self.profile, starts) / self._noisy_share
+        return Scales(variances * allowance(self._n / noise.LENGTHS), self._tail, correlated=True)
+
+    def _find_correlation(self, steps: Ints) -> Ints | None:
+        """The changes around which to measure correlated noise; None if independent noise will do."""
+        grows = noise.grows_with_scale(self.profile, steps)
+        if len(steps) == self._n_groups:
+            return steps if grows else None
+        starts, errors = steps, self.profile.errors(steps, True)
+        plain = self._explain(steps, noise.deviance(errors["plain"], self._n))
+        simpler = [self._explain(steps, noise.correlated_deviance(errors, self._n))]
+        while n_changes := len(starts) - self._n_groups:
+            prices = np.where(np.arange(n_changes) < int(KEPT_PER_STEP * n_changes), 0, np.inf)
+            scales = Scales(noise.variance_by_scale(self.profile, starts), self._tail, correlated=True)
+            starts = self._thin(starts, scales, prices)
+            errors = self.profile.errors(starts, True)
+            simpler.append(self._explain(starts, noise.correlated_deviance(errors, self._n)))
+        best = min(simpler, key=lambda one: one.deviance + MEASURING_FACTOR * one.shape)
+        few = lebarbier(min(FEW_STEPS, self._n_free), self._n_free)
+
+        def criterion(one: Explanation) -> float:
+            return one.deviance + 2 * min(one.shape, few) + MANY_STEPS_FACTOR * max(one.shape - few, 0)
+
+        return best.starts if grows or criterion(best) < criterion(plain) else None
+
+    def _explain(self, starts: Ints, deviance: float) -> Explanation:
+        return Explanation(starts, deviance, lebarbier(len(starts) - self._n_groups + 1, self._n_free))
