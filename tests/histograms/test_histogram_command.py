@@ -43,6 +43,13 @@ def test_the_table_is_the_librarys_histogram(run, text, options):
     np.testing.assert_array_equal(np.loadtxt(io.StringIO(out), skiprows=1), expected)
 
 
+def test_a_row_of_totals_is_left_out_with_a_warning(run):
+    text = rows("name,value\n", "s1,{x}")
+    _, out, err = run(text + "Total,999\n")
+    assert out == run(text)[1]
+    assert "line 302" in err
+
+
 def test_options_reach_the_library(run):
     _, out, _ = run(rows("", "{x}"), "--bins", "irregular", "--overpenalty", "0.5", "--range", "-1", "9")
     hist = minpen.histogram(X, range=(-1, 9), bins="irregular", overpenalty=0.5)

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from minpen._cli import UsageError
+from minpen._cli import UsageError, report
 from minpen._histograms.axis import as_limits
 from minpen._histograms.histogram import BINS, CRITERIA, check_options, histogram
 from minpen._histograms.result import Histogram
 from minpen._output import is_stream, open_output, save_figure
 from minpen._tables import LINE, TextTable, as_text, locate, naming, read_bytes, source_name, to_numbers
+
+TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,7 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     limits = _check(args)
     with naming(source_name(args.file)):
-        table = TextTable(as_text(read_bytes(args.file))).read()
+        table = _without_total(TextTable(as_text(read_bytes(args.file))).read())
         names = [_find(table, name) for name in args.column] or [_only_numbers(table)]
         hist = histogram(
             np.column_stack([_values(table, name) for name in names]),
@@ -88,6 +91,16 @@ def _check(args: argparse.Namespace) -> Any:
     if args.plot == args.output:
         raise UsageError("--output and --plot cannot go to the same place")
     return limits
+
+
+def _without_total(table: pl.DataFrame) -> pl.DataFrame:
+    """A spreadsheet's last row of totals is no observation."""
+    for column in table.drop(LINE).get_columns():
+        label = column[-1] if len(column) else None
+        if label and TOTAL.fullmatch(label.strip()) and (column == label).sum() == 1:
+            report(f"line {table[LINE][-1]} is left out, as a row of totals", "warning")
+            return table[:-1]
+    return table
 
 
 def _find(table: pl.DataFrame, wanted: str) -> str:
