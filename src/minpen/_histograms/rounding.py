@@ -15,6 +15,7 @@ from minpen._arrays import Bools, Floats, Ints
 
 NEAR_TIE = 1e-3  # Values are tied if their gap is below this share of the usual one.
 REPEATS = 0.2  # With a smaller share of repeated values, rounding is too fine to matter.
+MANY_VALUES = 100
 SLACKS = (1e-4, 0.1)  # In steps. The second admits single precision, and inches converted to whole mm.
 ON_LATTICE = 0.9
 FREQUENT = 5  # Beside a value seen this often, a gap is no accident.
@@ -42,6 +43,8 @@ def find_rounding(x: Floats, resolution: float | None = None) -> Rounding:
         return Rounding()
     bounds = np.flatnonzero(np.concatenate([[True], apart, [True]]))
     counts = np.diff(bounds)
+    if len(counts) > MANY_VALUES and len(counts) > (1 - REPEATS) * np.partition(counts, -2)[:-2].sum():
+        return Rounding()  # The ties are only those of a floor or a ceiling.
     values = x[bounds[:-1] + counts // 2]
     fine, coarse = _lattice(values, counts), _coarsest_part(values, counts)
     if fine is None or coarse.origin is None:

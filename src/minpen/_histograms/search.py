@@ -51,7 +51,7 @@ class Search:
                 reach = 1.0 if improves(_neighbours(best, reach)) else reach / 2
         elif best[0] * 1.5 > EXHAUSTIVE_BINS:
             # The score is rough, as edges slide across a peak. So the first look is wide and dense.
-            n_grids = max(256, WIDE_LOOK // best[0])
+            n_grids = max(128, WIDE_LOOK // best[0])
             improves(np.geomspace(best / 1.5, np.minimum(best * 1.5, self.max_bins), n_grids))
             for reach in (best[0] / 16, best[0] / 256, ZOOM):
                 improves(best + reach * np.linspace([-1], [1], 2 * ZOOM + 1))

@@ -25,24 +25,42 @@ cdef inline int spend(Py_ssize_t* work, Py_ssize_t amount) except -1 nogil:
     return 0
 
 
+cdef struct Buckets:
+    const double* values
+    Py_ssize_t* firsts  # The rank at which each bucket starts.
+    Py_ssize_t n
+    double low, scale
+
+
+cdef inline Py_ssize_t bucket(const Buckets* at, double value) noexcept nogil:
+    return clamp((value - at.low) * at.scale, at.n)
+
+
+cdef inline Py_ssize_t rank(const Buckets* at, double edge) noexcept nogil:
+    """The number of values below the edge."""
+    cdef Py_ssize_t b = bucket(at, edge), first = at.firsts[b]
+    cdef double* x = <double*>at.values
+    if first + WINDOW > at.n or x[first + WINDOW - 1] < edge:
+        return lower_bound(x + first, x + at.firsts[b + 1], edge) - x
+    return first + (x[first] < edge) + (x[first + 1] < edge) + (x[first + 2] < edge)
+
+
 cdef class Ranks:
     """Sorted values, with a table of equal buckets that finds a rank in about one step."""
 
-    cdef const double[::1] values
-    cdef Py_ssize_t[::1] firsts  # The rank at which each bucket starts.
-    cdef Py_ssize_t n
-    cdef double low, scale
+    cdef Buckets at
+    cdef object owners
 
     def __init__(self, const double[::1] values):
         cdef Py_ssize_t i, n = values.shape[0]
-        self.values, self.n, self.low = values, n, values[0]
-        self.scale = n / max(values[n - 1] - values[0], 1e-290)
-        self.firsts = np.zeros(n + 2, np.intp)
+        cdef Py_ssize_t[::1] firsts = np.zeros(n + 2, np.intp)
+        cdef double span = max(values[n - 1] - values[0], 1e-290)
+        self.at, self.owners = Buckets(&values[0], &firsts[0], n, values[0], n / span), (values, firsts)
         with nogil:
             for i in range(n):
-                self.firsts[bucket(self, values[i]) + 1] = i + 1
+                firsts[bucket(&self.at, values[i]) + 1] = i + 1
             for i in range(n + 1):
-                self.firsts[i + 1] = max(self.firsts[i], self.firsts[i + 1])
+                firsts[i + 1] = max(firsts[i], firsts[i + 1])
 
     def sum_over_bins(
         self,
@@ -56,19 +74,20 @@ cdef class Ranks:
         cdef double[::1] out = sums
         cdef Py_ssize_t grid, k, last, left, right, work = 0
         cdef double total, start, width, edge
+        cdef Buckets at = self.at
         with nogil:
             for grid in range(n_bins.shape[0]):
                 start, width, last = starts[grid], widths[grid], n_bins[grid] - 1
                 total, left, k = 0, 0, 1
-                while k <= last and left < self.n:
+                while k <= last and left < at.n:
                     edge = k * width + start
-                    if self.values[left] > edge + LONG_GAP * width:  # Heavy tails leave most bins empty.
-                        k = max(k + 1, clamp((self.values[left] - start) / width - 2, last))
+                    if at.values[left] > edge + LONG_GAP * width:  # Heavy tails leave most bins empty.
+                        k = max(k + 1, clamp((at.values[left] - start) / width - 2, last))
                         continue
-                    right = rank(self, edge)
+                    right = rank(&at, edge)
                     total += table[right - left]
                     left, k = right, k + 1
-                out[grid] = total + table[self.n - left]
+                out[grid] = total + table[at.n - left]
                 spend(&work, n_bins[grid])
         return sums
 
@@ -86,31 +105,19 @@ cdef class Ranks:
         ranks, kept = np.empty(np.sum(n_bins), np.intp), np.ones(n_bins.shape[0], np.intp)
         cdef Py_ssize_t[::1] out = ranks, counts = kept
         cdef Py_ssize_t grid, k, right, size = 0, work = 0
+        cdef Buckets at = self.at
         with nogil:
             for grid in range(n_bins.shape[0]):
                 out[size] = 0
                 size += 1
                 for k in range(1, n_bins[grid]):
-                    right = rank(self, k * widths[grid] + starts[grid])
-                    if right - out[size - 1] >= min_size and self.n - right >= min_size:
+                    right = rank(&at, k * widths[grid] + starts[grid])
+                    if right - out[size - 1] >= min_size and at.n - right >= min_size:
                         out[size] = right
                         size += 1
                         counts[grid] += 1
                 spend(&work, n_bins[grid])
         return ranks[:size], kept
-
-
-cdef inline Py_ssize_t bucket(Ranks ranks, double value) noexcept nogil:
-    return clamp((value - ranks.low) * ranks.scale, ranks.n)
-
-
-cdef inline Py_ssize_t rank(Ranks ranks, double edge) noexcept nogil:
-    """The number of values below the edge."""
-    cdef Py_ssize_t b = bucket(ranks, edge), first = ranks.firsts[b]
-    cdef double* x = <double*>&ranks.values[0]
-    if first + WINDOW > ranks.n or x[first + WINDOW - 1] < edge:
-        return lower_bound(x + first, x + ranks.firsts[b + 1], edge) - x
-    return first + (x[first] < edge) + (x[first + 1] < edge) + (x[first + 2] < edge)
 
 
 def sum_over_cells(
