@@ -14,6 +14,7 @@ MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-")
 # Comments, SAM headers and UCSC declarations. "#N/A" and "#DIV/0!" are cells of a spreadsheet.
 REMARK = re.compile(r'"?(#(?!N/A|[A-Z/0]+[!?])|@[A-Z]{2}\s|track\s+\w+=|track$|browser\s|```)')
 _NUMBER = re.compile(r"[-+−]?((\d[\d.,]*|\.\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
+_DAMAGED = re.compile(r"^#|^[\W\d]+$|(^|\s)[-+]?\d[\d.,]*(\s|$)")
 _SEPARATORS = "\t;,| "
 _SAMPLE_LINES = 100
 
@@ -57,7 +58,7 @@ def _find_separator(lines: list[str]) -> str:
     lines = [line for line in lines if re.search(r"\d", line)][-20:] or lines
     for separator in _SEPARATORS:
         width, count = _commonest_width([_cells(line, separator) for line in lines])
-        if width > 1 and 2 * count > len(lines):
+        if width > 1 and 2 * count >= len(lines) + (count == 1):
             return separator
     return "\t"
 
@@ -68,10 +69,25 @@ def _is_data(row: list[str], numeric: list[int], width: int) -> bool:
     if row == ["", *map(str, range(width - 1))]:  # What pandas writes for columns without names.
         return False
     if not any(is_number(row[column]) for column in numeric):
+        if all(re.fullmatch(r"#.*[!?]|\W*\d[\W\d]*", row[column]) for column in numeric):
+            return True  # A spreadsheet's error, or a number in a form that will be refused.
         return all(row[column].lower() in MISSING for column in numeric) and any(row[c] for c in numeric)
     # Samples may have numbers for names, as in "chromosome,position,101,102".
     words = next(column for column, cell in enumerate(row) if is_number(cell))
     return not any(column and column < words and _is_word(row[column]) for column in numeric)
+
+
+def _first_data_row(rows: list[list[str]], numeric: list[int], width: int) -> int:
+    below_heading = False
+    for index, row in enumerate(rows):
+        # Right below a heading, a damaged row must be reported, and not pass for another heading.
+        cells = [row[column] for column in numeric if column < len(row)]
+        if _is_data(row, numeric, width) or (
+            below_heading and (not any(cells) or any(map(_DAMAGED.search, cells)))
+        ):
+            return index
+        below_heading = len(row) == width and all(row[1:])
+    return len(rows)
 
 
 def _name_columns(header: list[str], width: int) -> list[str]:
@@ -104,7 +120,7 @@ def find_layout(text: bytes) -> Layout:
         if 0 < sum(map(is_number, cells)) >= sum(map(_is_word, cells[len(cells) // 2 :]))
     ]
     if numeric:
-        first = next((i for i, row in enumerate(rows) if _is_data(row, numeric, width)), len(rows))
+        first = _first_data_row(rows, numeric, width)
     else:
         first = next(i + any(map(_is_word, row)) for i, row in enumerate(rows) if len(row) == width)
     if first == len(rows):

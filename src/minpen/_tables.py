@@ -6,6 +6,7 @@ import codecs
 import csv
 import io
 import os
+import re
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -17,6 +18,8 @@ import polars as pl
 from minpen._layout import MISSING, REMARK, Layout, find_layout, split_rows
 
 Source = str | os.PathLike[str]
+_TOTALS = ("total", "totals", "grand total", "sum")
+_BLANK_LINE = re.compile(rb"\n *\n")
 LINE = "\nline"  # The column of line numbers, under a name that no header can hold.
 
 
@@ -65,7 +68,11 @@ def to_numbers(column: pl.Series, lines: pl.Series | None = None) -> pl.Series:
         wrong = (numbers.is_null() & ~plain.str.to_lowercase().is_in(MISSING)).arg_true()
         if len(wrong):
             cell = cells[wrong[0]]
-            hint = "; use a decimal point and no thousands separator" if "," in cell else ""
+            hint = (
+                "; use a decimal point and no thousands separator"
+                if re.fullmatch(r"[-+]?\d[\d.,\s]+", cell)
+                else ""
+            )
             place = locate(wrong[0], lines)
             raise ValueError(f"{place}, column {column.name!r}: {cell[:40]!r} is not a number{hint}")
     return numbers.fill_nan(None)
@@ -128,7 +135,8 @@ class TextTable:
         if table is None:
             with _explaining():
                 table = self._read_irregular()
-        return table
+        ends_in_total = table.height > 1 and str(table[-1, 1]).strip(": ").lower() in _TOTALS
+        return table.head(-1) if ends_in_total else table
 
     def _read_regular(self, numbers: Collection[str]) -> pl.DataFrame | None:
         """At the speed of polars, if every line below the header is a full row."""
@@ -152,7 +160,7 @@ class TextTable:
         if last.null_count():  # Either missing values or short rows.
             start = sum(len(line.encode()) + 1 for line in layout.preamble)
             separators = text.count(layout.separator.encode(), start)
-            if separators != table.height * (table.width - 1) or text.find(b"\n\n", start) >= 0:
+            if separators != table.height * (table.width - 1) or _BLANK_LINE.search(text, start):
                 return None
         table = table.with_row_index(LINE, offset=len(layout.preamble) + 1)
         if len(layout.names) > 1 and first.null_count():

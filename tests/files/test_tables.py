@@ -32,6 +32,7 @@ def read(tmp_path):
         CLEAN.replace("\n", "\n\n"),
         CLEAN.replace("\nb", "\n  \n# a, note, here\nb") + ",,\n,,\n",
         CLEAN + ",,\n",
+        CLEAN + "Total,6,-149.5\n",
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " , "),
         CLEAN.replace(",", ";").replace("0.5", "0,5"),
@@ -57,6 +58,9 @@ def test_usual_ways_of_saving_give_one_table(read, content):
         ("chrom,pos,101\nchr1,5,2\n", {"chrom": ["chr1"], "pos": [5], "101": [2]}),
         ('"x" "y"\n"1" 5 6\n"2" 7 8\n', {"1": [1, 2], "x": [5, 7], "y": [6, 8]}),
         (",0\n0,5\n1,7\n", {"1": [0, 1], "0": [5, 7]}),
+        ("day,t\nd1,\nd2,5\n", {"day": ["d1", "d2"], "t": [None, 5]}),
+        ("t\nabout 4\n5\n6\n", {"t": ["about 4", "5", "6"]}),
+        ('a,b,c\n1,"x\ny",2\n3,z,4\n5,z,6\n', {"a": [1, 3, 5], "b": ["x\ny", "z", "z"], "c": [2, 4, 6]}),
         ("x,x\n1,2\n", {"x": [1], "x (2)": [2]}),
     ],
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -79,4 +80,6 @@ def describe(error: BaseException) -> str:
 
 
 def run() -> NoReturn:
+    # As a cluster stops a job. Unwinding removes the drafts of unfinished files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     sys.exit(main(sys.argv[1:]))

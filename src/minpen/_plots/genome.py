@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
@@ -42,13 +44,18 @@ def plot_genome(genome: Genome) -> Figure:
 
     start, end = place(list(names), start), place(list(names), end)
     ax.hlines(means, start, end, color=SEGMENTS, linewidth=2, capstyle="projecting", zorder=4)
-    for marker, edge, beyond in [("v", low, means < low), ("^", high, means > high)]:
-        middles = (start + end)[beyond] / 2
-        ax.plot(middles, np.full(len(middles), edge), marker, color=SEGMENTS, ms=4, clip_on=False, zorder=4)
+    middles = (start + end) / 2
+    # A dot keeps a short segment visible, and an arrow stands for one beyond the axis.
+    for marker, size, chosen in [
+        ("o", 2.5, (low <= means) & (means <= high)),
+        ("v", 4, means < low),
+        ("^", 4, means > high),
+    ]:
+        _mark(ax, middles[chosen], means[chosen], marker, color=SEGMENTS, ms=size, mew=0, zorder=4)
     if (outliers := genome.outliers).height:
         x = place(outliers["chromosome"].to_list(), (outliers["start"] + outliers["end"]).to_numpy() / 2)
-        y = np.clip(log2_ratio(outliers["value"].to_numpy(), genome._reference), low, high)
-        ax.plot(x, y, "x", color=OUTLIERS, ms=2.5, mew=0.5, clip_on=False, rasterized=len(x) > 1000)
+        y = log2_ratio(outliers["value"].to_numpy(), genome._reference)
+        _mark(ax, x, y, "x", color=OUTLIERS, ms=2.5, mew=0.5)
 
     _label_chromosomes(ax, bins.names, edges)
     if bins.scale:
@@ -66,10 +73,16 @@ def plot_genome(genome: Genome) -> Figure:
     return figure
 
 
+def _mark(ax: Axes, x: Floats, y: Floats, marker: str, **style: Any) -> None:
+    """At the edge, where they lie beyond it."""
+    y = np.clip(y, *ax.get_ylim())
+    ax.plot(x, y, marker, clip_on=False, in_layout=False, rasterized=len(x) > 5000, **style)
+
+
 def _limits(values: Floats, means: Floats) -> tuple[float, float]:
     """Room for the bulk of the bins, and for the segments unless they would flatten the rest."""
-    lowest, lower, upper, highest = np.quantile(values[:: 1 + len(values) // 10**5], [0.002, 0.2, 0.8, 0.998])
-    reach = 12 * (upper - lower) or np.inf
+    lowest, lower, upper, highest = np.quantile(values[:: 1 + len(values) // 10**5], [0.005, 0.2, 0.8, 0.995])
+    reach = 10 * (upper - lower) or np.inf
     near = [level for level in (lowest, highest, *means) if lower - reach <= level <= upper + reach]
     low, high = min(2 * lower - upper, *near, lower), max(2 * upper - lower, *near, upper)
     low, high = max(low, values.min()), min(high, values.max())

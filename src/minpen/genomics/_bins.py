@@ -157,7 +157,7 @@ class Placement:
     def numbers(self, name: str, *, finite: bool = False, negative: bool = True) -> Floats:
         numbers = self._numbers(name)
         if finite:
-            self.refuse(np.isinf(numbers), name, "is infinite")
+            self.refuse(np.isinf(numbers), name, "is not finite")
         if not negative:
             self.refuse(numbers < 0, name, "is negative")
         return numbers if self._order is None else numbers[self._order]

@@ -114,17 +114,20 @@ def sam_header(layout: Layout) -> tuple[str, ...]:
 
 def _by_name(names: list[str], kind: str) -> tuple[dict[str, str], list[str], str | None]:
     """The roles; for IGV's and QDNAseq's layouts, the samples' columns; and the scale of the format."""
-    if len(names) > 3 and (
-        kind == "cn" or list(map(_key, names[:3])) == ["snp", "chromosome", "physicalposition"]
-    ):
-        return {"chromosome": names[1], "start": names[2]}, names[3:], "linear"
-    if len(names) > 4 and kind == "igv":
-        return dict(zip(("chromosome", "start", "end"), names, strict=False)), names[4:], None
     roles = {role: name for role, wanted in NAMES.items() if (name := _find(names, wanted))}
+    is_cn = kind == "cn" or list(map(_key, names[:3])) == ["snp", "chromosome", "physicalposition"]
+    leading = names[1:3] if is_cn else names[:3]
+    place = {role: roles[role] for role in ("chromosome", "start", "end") if role in roles}
+    if is_cn or kind == "igv":
+        if not {"chromosome", "start"} <= place.keys():  # IGV itself goes by the order alone.
+            place = dict(zip(("chromosome", "start", "end"), leading, strict=False))
+        probe = _find(names, "feature snp") or next(
+            (name for name in names if name not in place.values()), None
+        )
+        return place, [name for name in names if name != probe], "linear" if is_cn else None
     if "chromosome" not in roles:  # In a plain series, a column called "sample" numbers the rows.
         return {role: roles[role] for role in ("start", "end", "weight") if role in roles}, [], None
-    leading = {roles.get(role) for role in ("chromosome", "start", "end")} | {_find(names, "feature")}
-    is_igv = leading == set(names[:4]) and not _find(names, _VALUES)
+    is_igv = {*place.values(), _find(names, "feature")} == set(names[:4]) and not _find(names, _VALUES)
     return roles, names[4:] if is_igv else [], None
 
 
@@ -179,7 +182,8 @@ def _value(layout: Layout, file_name: str, spare: list[str], numeric: list[str])
         return "5"  # mosdepth's regions may have numbers for names.
     if numeric:
         raise ValueError(f"the values could be in any of the columns {_listed(numeric)}; {_CHOOSE} NAME")
-    raise ValueError(f"no column holds values; the columns are {_listed(layout.names)}")
+    first_row = _listed(layout.first_rows[0]) if layout.first_rows else ""
+    raise ValueError(f"no column holds numbers to segment; the first row is {first_row}")
 
 
 def _check_coordinates(roles: dict[str, str], kind: str, names: list[str], unused: list[str]) -> None:

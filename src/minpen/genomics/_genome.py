@@ -91,8 +91,7 @@ def segment_sample(bins: Bins, max_gap: float | None, options: Mapping[str, Any]
 
     # `origin` leads from each point of the fit to the first of the kept bins behind it.
     if width is not None:
-        points, origin = _runs.resample(width, kept.value, arm)
-        fit = minpen.segment(points, groups=arm[origin], **options)
+        fit, origin = _runs.segment_runs(width, kept.value, arm, options)
     elif bins.is_series:  # Whole, so that the fit and its plot count rows as the file does.
         origin = np.maximum(np.searchsorted(rows, np.arange(len(bins.value)), "right") - 1, 0)
         fit = minpen.segment(bins.value, weights=bins.weight, **options)

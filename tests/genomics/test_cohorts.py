@@ -1,0 +1,123 @@
+import json
+import multiprocessing
+import os
+import signal
+import sys
+import time
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+from minpen.genomics import CohortError, segment_bins
+
+
+@pytest.fixture
+def files(bins, command):
+    names = [f"s{number}.cnr" for number in range(6)]
+    for number, name in enumerate(names):
+        bins.with_columns(log2=np.roll(bins["log2"], 10 * number)).write_csv(name, separator="\t")
+    return names
+
+
+def test_the_result_does_not_depend_on_the_workers(files):
+    expected = pl.concat(segment_bins(name) for name in files)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        for workers in (1, 3, pool):
+            assert segment_bins(files, workers=workers).equals(expected)
+        assert segment_bins(files[0], workers=pool).equals(segment_bins(files[0], workers=2))
+
+
+def test_one_file_for_all_or_one_each(command, files):
+    assert command(*files, "-o", "all.seg", "-p", 2).status == 0
+    assert command(*files, "-o", "each/{sample}.seg", "--report", "each/{sample}.json").status == 0
+    each = pl.concat(pl.read_csv(f"each/s{number}.seg", separator="\t") for number in range(6))
+    assert pl.read_csv("all.seg", separator="\t").equals(each)
+    assert json.loads(Path("each/s4.json").read_text())["samples"][0]["sample"] == "s4"
+
+
+def test_bad_samples_are_named_and_the_others_kept(command, files):
+    Path("s1.cnr").write_text("nonsense")
+    Path("other").mkdir()
+    Path("s2.cnr").rename("other/s0.cnr")
+    run = command(*files, "other/s0.cnr", "-o", "all.seg", "--report", "r.json", "-p", 2)
+    assert run.status == 1
+    assert [line.split(": ")[2] for line in run.err.splitlines()] == ["s1.cnr", "s2.cnr", "other/s0.cnr"]
+    assert set(pl.read_csv("all.seg", separator="\t")["ID"]) == {"s0", "s3", "s4", "s5"}
+    assert len(json.loads(Path("r.json").read_text())["failures"]) == 3
+
+    with pytest.raises(CohortError, match=r"s1\.cnr: .*; s2\.cnr: No such file") as caught:
+        segment_bins(files)
+    assert caught.value.segments["sample"].n_unique() == 4
+
+
+def test_a_bad_column_fails_only_its_sample(command, bins):
+    wrong = pl.col("log2").cast(pl.String).replace(str(bins["log2"][7]), "oops")
+    bins.select("chromosome", "start", "end", feature=pl.lit("f"), a=wrong, b="log2").write_csv("x.igv")
+    run = command("x.igv", "-o", "{sample}.bed")
+    assert (run.status, "x.igv, sample a: line " in run.err) == (1, True)
+    assert [path.name for path in Path().glob("*.bed")] == ["b.bed"]
+
+
+def test_a_task_that_the_executor_loses_fails_alone(files):
+    class Losing(Executor):
+        def submit(self, function, task):
+            future = Future()
+            if task[0] == "s3.cnr":
+                future.set_exception(RuntimeError("the worker died"))
+            else:
+                future.set_result(function(task))
+            return future
+
+    with pytest.raises(CohortError, match=r"^s3\.cnr: RuntimeError: the worker died$") as caught:
+        segment_bins(files, workers=Losing())
+    assert caught.value.segments["sample"].n_unique() == 5
+
+
+def test_sample_names_cannot_leave_the_folder_or_collide(command, bins):
+    pl.concat(bins.with_columns(sample=pl.lit(name)) for name in ("../a", ".._a")).write_csv("long.csv")
+    run = command("long.csv", "-o", "out/{sample}.bed")
+    assert (run.status, "would be overwritten" in run.err) == (1, True)
+    assert [str(path) for path in Path().rglob("*.bed")] == ["out/_._a.bed"]
+
+
+def test_a_terminal_gets_a_progress_bar(command, files, monkeypatch):
+    assert command(*files).err == ""
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert "6/6" in command(*files).err
+
+
+@pytest.mark.slow
+def test_dask_survives_a_killed_worker(command, files):
+    from distributed import Client, LocalCluster
+
+    def reading_workers(client):
+        def pid_if_reading():
+            frames = sys._current_frames().values()
+            return any(frame.f_code.co_name == "read_bytes" for frame in frames) and os.getpid()
+
+        time.sleep(0.05)
+        return set(client.run(pid_if_reading).values()) - {False}
+
+    expected = command(*files).out
+    content = Path("s3.cnr").read_bytes()
+    Path("s3.cnr").unlink()
+    os.mkfifo("s3.cnr")  # Holds its worker in the middle of the cohort.
+    with (
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+        ) as cluster,
+        Client(cluster) as client,
+        ThreadPoolExecutor() as background,
+    ):
+        run = background.submit(command, *files, "--scheduler", cluster.scheduler_address)
+        with open("s3.cnr", "wb"):  # Returns once a worker has the other end.
+            Path("whole").write_bytes(content)
+            Path("whole").replace("s3.cnr")
+            time.sleep(0.5)
+            [pid] = set.intersection(*(reading_workers(client) for _ in range(10)))
+            os.kill(pid, signal.SIGKILL)
+            result = run.result(timeout=120)
+    assert (result.status, result.out) == (0, expected)

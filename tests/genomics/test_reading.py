@@ -1,0 +1,191 @@
+import gzip
+import io
+import struct
+import sys
+import zlib
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pybigtools
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from minpen.genomics import segment_genome
+
+PLACES = [("chr2", 0, 120_000), ("chr2", 120_000, 200_000), ("chr10", 0, 200_000)]
+ONE_BASED = pl.col("start") + 1
+
+
+def tsv(table, header=True):
+    return table.write_csv(separator="\t", include_header=header)
+
+
+def wig(bins, declaration, row):
+    return "track type=wiggle_0\n" + "".join(
+        declaration.format(name) + "".join(row.format(start + 1, value) for _, start, _, value in part.rows())
+        for (name,), part in bins.group_by("chromosome", maintain_order=True)
+    )
+
+
+def bgzip(text):
+    def block(data):
+        packed = zlib.compress(data)[2:-4]
+        head = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0" + struct.pack("<H", len(packed) + 25)
+        return head + packed + struct.pack("<II", zlib.crc32(data), len(data))
+
+    return [*map(block, text.encode().splitlines(keepends=True)), block(b"")]
+
+
+FILES = {
+    "s.cnr": lambda b: tsv(b.with_columns(gene=pl.lit("-"))),
+    "s.CNN": lambda b: tsv(b.with_columns(gc=0.4, spread=0.1)),
+    "s.denoisedCR.tsv": lambda b: (
+        "@HD\tVN:1.6\n@SQ\tSN:chr2\tLN:200000\n@SQ\tSN:chr10\tLN:200000\n"
+        + tsv(b.select(CONTIG="chromosome", START=ONE_BASED, END="end", LOG2_COPY_RATIO="log2"))
+    ),
+    "s.bedGraph": lambda b: (
+        "browser hide all\ntrack type=bedGraph\n# note\n" + tsv(b, False).replace("\t", " ")
+    ),
+    "s.regions.bed": lambda b: tsv(b.select("chromosome", "start", "end", pl.lit(7), "log2"), False),
+    "qdnaseq.bed": lambda b: (
+        'track name="s"\n'
+        + tsv(b.insert_column(3, pl.lit(".").alias("name")).with_columns(strand=pl.lit("+")), False)
+    ),
+    "fixed.wig": lambda b: wig(b, "fixedStep chrom={} start=1 step=1000 span=1000\n", "{1}\n"),
+    "variable.txt": lambda b: wig(b, "variableStep span=1000 chrom={}\n", "{}  {}\n"),
+    "s.igv": lambda b: (
+        "#track coords=1\n" + tsv(b.select(C="chromosome", S=ONE_BASED, E="end", F=pl.lit("x"), s="log2"))
+    ),
+    "closed.csv": lambda b: (
+        b.select("log2", Chrom="chromosome", Start=ONE_BASED, Stop="end").reverse().write_csv()
+    ),
+    "shuffled.tsv": lambda b: tsv(b.sample(fraction=1, shuffle=True, seed=0)),
+    "windows.cnr": lambda b: "\ufeff" + tsv(b).replace("\n", "\r\n").replace("\t100000\t", "\t1e+05\t"),
+    "s.cnr.gz": lambda b: gzip.compress(tsv(b).encode()),
+    "s.bed.gz": lambda b: b"".join(bgzip(tsv(b, False))),
+}
+
+
+def check(table, bins):
+    assert table.select("chromosome", "start", "end").rows() == PLACES
+    assert table["bins"].to_list() == [120, 80, 200]
+    expected = [part.mean() for part in np.split(bins["log2"].to_numpy(), [120, 200])]
+    assert table["mean"].to_list() == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_format_gives_the_same_segments(command, bins, name, monkeypatch):
+    content = FILES[name](bins.clone())
+    content = content.encode() if isinstance(content, str) else content
+    Path(name).write_bytes(content)
+    check(command(name).table, bins)
+    if name not in ("s.igv", "s.regions.bed"):  # These need their names.
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+        check(command("-").table, bins)
+
+
+def test_bigwig(command, bins):
+    pybigtools.open("s.bw", "w").write(
+        {"chr10": 200_000, "chr2": 200_000}, bins.sort("chromosome", "start").rows()
+    )
+    check(command("s.bw").table, bins)
+    Path("cut.bw").write_bytes(Path("s.bw").read_bytes()[:700])
+    assert "cut.bw: the bigWig file is truncated" in command("cut.bw").err
+
+
+def test_cn_has_linear_samples_at_marker_positions(command, bins):
+    copies = 2 * 2 ** pl.col("log2")
+    table = bins.select(
+        SNP=pl.lit("rs"), Chromosome="chromosome", PhysicalPosition="end", a=copies, b=pl.lit(4)
+    )
+    Path("two.cn").write_text(tsv(table))
+    assert command("two.cn", "-o", "out.seg").status == 0
+    seg = pl.read_csv("out.seg", separator="\t")
+    assert seg.select("ID", "loc.start", "loc.end").rows()[:2] == [
+        ("a", 1000, 120_000),
+        ("a", 121_000, 200_000),
+    ]
+    assert seg["seg.mean"].to_list() == pytest.approx([0, 1, -1, 1, 1], abs=0.02)
+
+
+def test_columns_are_chosen_by_role(command, bins):
+    bins.select(seq="chromosome", left="start", right="end", gc=0.5, tumour="log2").write_csv("t.csv")
+    roles = ["--column", "chromosome=seq", "--column", "start=LEFT", "--column", "end=3"]
+    assert "any of the columns 'gc', 'tumour'; name it with --column" in command("t.csv", *roles).err
+    check(command("t.csv", *roles, "--column", "tumour").table, bins)
+
+
+def test_a_sorted_file_keeps_its_order_of_chromosomes(command, bins):
+    bins.sort("chromosome", "start").write_csv("t.csv")
+    assert command("t.csv").table["chromosome"].to_list() == ["chr10", "chr2", "chr2"]
+
+
+HEADER = "chromosome\tstart\tend\tlog2\tweight\n" + "chr1\t0\t10\t0.5\t1\n" * 3
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("x.cnr", HEADER + "chr1\t10\t20\thigh\t1\n", "line 5, column 'log2': 'high' is not a number"),
+        ("x.cnr", HEADER + "\nchr1\t30\t20\t0\t1\n", "line 6, column 'end': 20 is before the start"),
+        ("x.cnr", HEADER + "chr1\t1.5\t20\t0\t1\n", "line 5, column 'start': 1.5 is not a position"),
+        ("x.cnr", HEADER + "chr1\t10\t20\t0\t-1\n", "line 5, column 'weight': -1 is negative"),
+        ("x.cnr", HEADER + "\t10\t20\t0\t1\n", "line 5, column 'chromosome': a missing value"),
+        ("x.cnr", HEADER + "chr1\t10\t2", "line 5 has 3 fields, not 5"),
+        ("x.cnr", HEADER.replace("log2", "gc"), "no column 'log2'"),
+        ("x.tsv", HEADER.replace("chromosome", "where"), "no chromosome column"),
+        ("x.cnr", HEADER.replace("0.5", "NA"), "every value is missing"),
+        ("x.seg", "ID\tchrom\tloc.start\tloc.end\tseg.mean\na\t1\t1\t9\t0\n", "segments, not bins"),
+        ("x.bed", "chr1\t0\t10\nchr1\t10\t20\n", "no column holds numbers"),
+        ("x.bed", "track name=a\nchr1 0 9 1\ntrack name=b\nchr1 0 9 2\n", "2 tracks"),
+        ("x.wig", "fixedStep chrom=1 step=5\n1\n", "line 1: .* needs a chrom, and a start"),
+        ("x.wig", "fixedStep chrom=1 start=1 step=5\n1\n2 3\n", "line 3: '2 3' does not fit"),
+        ("x.wig", "variableStep chrom=1\n1 2\n5 x\n", "line 3, column 'value': 'x' is not a number"),
+        ("x.cnr.gz", gzip.compress(HEADER.encode())[:-12], "truncated"),
+        ("x.cnr.gz", b"".join(bgzip(HEADER)[:-2]), "truncated"),
+    ],
+)
+def test_bad_input_gets_one_line_and_no_output(command, name, content, message):
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    run = command(name, "-o", "out.seg", "--report", "out.json")
+    assert (run.status, run.err.count("\n")) == (1, 1)
+    assert pl.Series([run.err]).str.contains(f"^minpen: error: {name}: .*{message}").item(), run.err
+    assert [path.name for path in Path().iterdir()] == [name]
+
+
+WORDS = [
+    "chr1",
+    "1",
+    "10",
+    "0",
+    "-2.5",
+    "NA",
+    "inf",
+    "1e30",
+    "start",
+    "chromosome",
+    "end",
+    "log2",
+    "weight",
+    '"',
+]
+WORDS += ["fixedStep chrom=1 start=1", "variableStep chrom=2", "track", "#", "", "sample"]
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=5), max_size=6),
+    st.sampled_from(["cnr", "bed", "wig", "cn", "igv", "txt"]),
+)
+def test_any_text_gives_segments_or_a_value_error(tmp_path, rows, extension):
+    path = tmp_path / f"x.{extension}"
+    path.write_text("\n".join(map("\t".join, rows)))
+    try:
+        segments = segment_genome(path).segments
+    except ValueError as error:
+        message = str(error)
+    else:
+        assert (segments["start"] < segments["end"]).all()
+        return
+    assert "Error: " not in message  # As an unforeseen exception is reported.

@@ -1,0 +1,125 @@
+import pickle
+
+import numpy as np
+import pandas
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from minpen.genomics import segment_bins, segment_genome
+
+
+def track(edges, values):
+    return pl.DataFrame(
+        {"chrom": ["1"] * len(values), "start": edges[:-1], "end": edges[1:], "depth": values}
+    )
+
+
+def run_length(values, width=1):
+    starts = np.flatnonzero(np.r_[True, np.diff(values) != 0])
+    return track(np.r_[starts, len(values)] * width, values[starts])
+
+
+def test_a_table_comes_back_in_its_own_library(bins):
+    expected = segment_bins(bins)
+    frame = pandas.DataFrame(bins.to_dict(as_series=False)).astype(
+        {"chromosome": "category", "log2": "Float64"}
+    )
+    assert expected["end"].to_list() == [120_000, 200_000, 200_000]
+    assert segment_bins(frame.iloc[::-1]).to_dict("list") == expected.to_dict(as_series=False)
+
+
+def test_a_long_table_holds_samples_with_their_own_calibration(bins):
+    table = pl.concat([bins.with_columns(pl.col("log2") * size, sample=size) for size in (1, 1000)])
+    segments = segment_bins(table)
+    assert segments["sample"].to_list() == ["1"] * 3 + ["1000"] * 3
+    assert segments["end"].to_list() == [120_000, 200_000, 200_000] * 2
+
+
+def test_unusable_bins_are_skipped_and_counted(cnr):
+    cnr[[0, 1], "log2"], cnr[2, "log2"], cnr[3, "weight"], cnr[4, "depth"] = None, -np.inf, 0, 0
+    genome = segment_genome(cnr, drop_low_coverage=True)
+    assert genome.skipped == {"missing": 2, "infinite": 1, "zero_weight": 1, "low_coverage": 1}
+    mean = np.average(cnr["log2"][5:120], weights=cnr["weight"][5:120])
+    assert genome.segments.row(0) == ("sample", "chr2", 5000, 120_000, 115, pytest.approx(mean))
+    assert pickle.loads(pickle.dumps(genome)).segments.equals(genome.segments)
+
+
+@pytest.mark.parametrize("filled", [False, True])
+def test_no_segment_crosses_a_centromere(filled):
+    values = np.random.default_rng(0).normal(0, 0.1, 300)
+    values[100:130] = np.nan
+    table = track(np.arange(301) * 100_000, values)
+    table = table if filled else table.drop_nans()
+    assert segment_bins(table).select("start", "end").rows() == [(0, 10**7), (13 * 10**6, 3 * 10**7)]
+    assert segment_bins(table, max_gap=5e6).height == 1
+
+
+def test_sparse_markers_are_not_split_at_every_gap():
+    table = pl.DataFrame({"chr": [1] * 50, "pos": np.arange(1, 51) * 3_000_000, "value": [0.5] * 50})
+    assert segment_bins(table).row(0)[1:] == ("1", 2_999_999, 150_000_000, 50, 0.5)
+
+
+@given(
+    st.lists(
+        st.tuples(st.sampled_from("123"), st.integers(0, 20), st.integers(0, 30), st.integers(-3, 3)),
+        min_size=1,
+    )
+)
+def test_segments_never_overlap_and_account_for_every_bin(rows):
+    table = pl.DataFrame(rows, ["chrom", "start", "end", "log2"], orient="row")
+    table = table.with_columns(end=pl.col("start") + pl.col("end"))
+    segments = segment_bins(table, penalty=0.1)
+    assert (segments["start"] < segments["end"]).all()
+    assert segments.select(pl.col("start") >= pl.col("end").shift().over("chromosome")).to_series().all()
+    assert segments["bins"].sum() == len(rows)
+    assert segments["bins"].dot(segments["mean"]) == pytest.approx(table["log2"].sum(), abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("scale", "means"),
+    [(None, [8, 16, 0]), ("log2", [8, 16, 0]), ("linear", [2, 3, -20]), ("depth", [0, 1, -20])],
+)
+def test_scale(scale, means):
+    table = track(np.arange(101) * 10, np.repeat([8, 16, 0], [60, 30, 10]))
+    assert segment_bins(table, scale=scale)["mean"].to_list() == means
+
+
+def test_log_ratios_are_not_taken_for_depth(bins):
+    with pytest.raises(ValueError, match="negative; log ratios need --scale log2"):
+        segment_bins(bins, scale="depth")
+
+
+def test_merged_equal_bins_give_what_the_bins_give():
+    counts = np.random.default_rng(0).poisson(np.repeat([4, 9, 4], 500))
+    merged, plain = segment_bins(run_length(counts, 50)), segment_bins(track(np.arange(1501) * 50, counts))
+    assert merged["end"].to_list() == plain["end"].to_list()
+    assert merged["mean"].to_list() == pytest.approx(plain["mean"].to_list())
+
+
+@pytest.mark.parametrize(("depth", "tolerance"), [(30, 300), (0.2, 30_000)])
+def test_coverage_by_base(depth, tolerance):
+    length = int(6e6 / depth**0.7)
+    rate = np.repeat([1, 3, 1], [length // 3] * 3) * depth / 100
+    reads = np.random.default_rng(0).poisson(rate).cumsum()
+    coverage = reads[100:] - reads[:-100]
+    segments = segment_bins(run_length(coverage))
+    assert segments["start"].to_list() == pytest.approx([0, length / 3, 2 * length / 3], abs=tolerance)
+    expected = [coverage[start:end].mean() for start, end in segments.select("start", "end").rows()]
+    assert segments["mean"].to_list() == pytest.approx(expected)
+
+
+def test_one_long_row_is_a_segment_not_an_outlier():
+    coverage = np.random.default_rng(0).poisson(30, 120_000)
+    coverage[10_003:110_007] = 0
+    segments = segment_bins(run_length(coverage), scale="depth")
+    assert segments["end"].to_list() == [10_003, 110_007, 120_000]
+    assert segments["mean"].to_list() == pytest.approx([0, -20, 0], abs=0.02)
+
+
+def test_mistaken_options_fail_before_any_work(bins):
+    with pytest.raises(TypeError, match="factr"):
+        segment_bins(bins, factr=3)
+    with pytest.raises(ValueError, match="scale must be one of"):
+        segment_bins(bins, scale="ln")
