@@ -3,6 +3,7 @@ import runpy
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -81,7 +82,9 @@ def test_an_interrupted_run_leaves_nothing(tmp_path, number, status):
         subprocess.Popen([*COMMAND, source, "-o", tmp_path / "out.seg"], stderr=subprocess.PIPE) as process,
         open(source, "wb"),
     ):
+        time.sleep(0.2)  # Until it waits for input.
         process.send_signal(number)
+        process.wait(timeout=20)
         assert (process.stderr.read(), process.wait()) == (b"", status)
     assert list(tmp_path.iterdir()) == [source]
 

@@ -96,7 +96,7 @@ def test_bigwig(command, bins):
 
 
 def test_cn_has_linear_samples_at_marker_positions(command, bins):
-    copies = 2 * 2 ** pl.col("log2")
+    copies = pl.col("log2") + 2
     table = bins.select(
         SNP=pl.lit("rs"), Chromosome="chromosome", PhysicalPosition="end", a=copies, b=pl.lit(4)
     )
@@ -107,7 +107,7 @@ def test_cn_has_linear_samples_at_marker_positions(command, bins):
         ("a", 1000, 120_000),
         ("a", 121_000, 200_000),
     ]
-    assert seg["seg.mean"].to_list() == pytest.approx([0, 1, -1, 1, 1], abs=0.02)
+    assert seg["seg.mean"].to_list() == pytest.approx([0, np.log2(1.5), -1, 1, 1], abs=0.02)
 
 
 def test_columns_are_chosen_by_role(command, bins):
@@ -129,7 +129,7 @@ HEADER = "chromosome\tstart\tend\tlog2\tweight\n" + "chr1\t0\t10\t0.5\t1\n" * 3
     ("name", "content", "message"),
     [
         ("x.cnr", HEADER + "chr1\t10\t20\thigh\t1\n", "line 5, column 'log2': 'high' is not a number"),
-        ("x.cnr", HEADER + "\nchr1\t30\t20\t0\t1\n", "line 6, column 'end': 20 is before the start"),
+        ("x.cnr", HEADER + "\nchr1\t30\t20\t0\t1\n", "line 6, column 'end': '20' is before the start"),
         ("x.cnr", HEADER + "chr1\t1.5\t20\t0\t1\n", "line 5, column 'start': 1.5 is not a position"),
         ("x.cnr", HEADER + "chr1\t10\t20\t0\t-1\n", "line 5, column 'weight': -1 is negative"),
         ("x.cnr", HEADER + "\t10\t20\t0\t1\n", "line 5, column 'chromosome': a missing value"),

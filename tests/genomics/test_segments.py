@@ -101,13 +101,25 @@ def test_merged_equal_bins_give_what_the_bins_give():
 @pytest.mark.parametrize(("depth", "tolerance"), [(30, 300), (0.2, 30_000)])
 def test_coverage_by_base(depth, tolerance):
     length = int(6e6 / depth**0.7)
-    rate = np.repeat([1, 3, 1], [length // 3] * 3) * depth / 100
+    rate = np.repeat([1, 1, 0.5, 1, 1], length // 5) * depth / 100
     reads = np.random.default_rng(0).poisson(rate).cumsum()
     coverage = reads[100:] - reads[:-100]
     segments = segment_bins(run_length(coverage))
-    assert segments["start"].to_list() == pytest.approx([0, length / 3, 2 * length / 3], abs=tolerance)
+    assert segments["start"].to_list() == pytest.approx([0, 0.4 * length, 0.6 * length], abs=tolerance)
     expected = [coverage[start:end].mean() for start, end in segments.select("start", "end").rows()]
     assert segments["mean"].to_list() == pytest.approx(expected)
+
+
+@given(st.integers(0, 10**6), st.integers(1, 400), st.sampled_from([{}, {"penalty": 0}]))
+def test_runs_of_any_widths_are_tiled_and_keep_their_total(seed, n, options):
+    rng = np.random.default_rng(seed)
+    width, depth = np.ceil(rng.lognormal(2, 2, n + 9)), rng.poisson(5, n + 9)
+    table = track(np.r_[0, width.cumsum()], depth).with_columns(chrom=np.arange(n + 9) * 3 // (n + 9))
+    genome = segment_genome(table, noise="iid", **options)
+    segments, lengths = genome.segments, genome.segments["end"] - genome.segments["start"]
+    assert segments["end"].to_list() == [*segments["start"][1:], width.sum()]
+    if genome._run_length:
+        assert segments["mean"].dot(lengths) == pytest.approx(width @ depth)
 
 
 def test_one_long_row_is_a_segment_not_an_outlier():

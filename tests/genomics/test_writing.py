@@ -28,12 +28,14 @@ STEPS = "chromosome\tstart\tend\tlog2\n" + "".join(
         ("o.csv", "sample,chromosome,start,end,bins,mean\ns,X,10,40,3,-0.5\ns,X,40,70,3,1\n"),
         (
             "o.cns",
-            "chromosome start end gene log2 depth probes weight\nX 10 40 - -0.5 0.707107 3 3\nX 40 70 - 1 2 3 3\n",
+            "chromosome start end gene log2 depth probes weight\n"
+            "X 10 40 - -0.5 0.707107 3 3\nX 40 70 - 1 2 3 3\n",
         ),
         (
             "o.cr.seg",
             "@HD VN:1.6\n@SQ SN:X LN:70\n@RG ID:GATKCopyNumber SM:s\n"
-            "CONTIG START END NUM_POINTS_COPY_RATIO MEAN_LOG2_COPY_RATIO\nX 11 40 3 -0.500000\nX 41 70 3 1.000000\n",
+            "CONTIG START END NUM_POINTS_COPY_RATIO MEAN_LOG2_COPY_RATIO\n"
+            "X 11 40 3 -0.500000\nX 41 70 3 1.000000\n",
         ),
     ],
 )

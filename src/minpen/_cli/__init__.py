@@ -53,6 +53,7 @@ def main(argv: Sequence[str]) -> int:
     """Returns the exit status: 1 for bad data, 2 for bad usage, 130 for Ctrl-C."""
     try:
         args = _parse(argv)
+        signal.siginterrupt(signal.SIGINT, True)  # Importing polars makes a wait for input ignore Ctrl-C.
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: report(message, "warning")
             status = args.run(args)

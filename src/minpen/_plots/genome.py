@@ -61,7 +61,7 @@ def plot_genome(genome: Genome) -> Figure:
     if bins.scale:
         ax.axhline(0, color="0.5", linewidth=0.5, zorder=1)
     ax.set_ylabel("log2 ratio" if bins.scale else "value")
-    ax.set_title(genome.sample, loc="left", parse_math=False)
+    ax.set_title(" ".join(genome.sample.split()), loc="left", parse_math=False)
     summary = f"{len(bins.value):,} bins, {len(means):,} segments"
     ax.set_title(
         summary + f", {outliers.height:,} outliers (×)" * bool(outliers.height), loc="right", fontsize=9

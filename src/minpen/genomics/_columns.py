@@ -23,6 +23,7 @@ NAMES = {
 ROLES = (*NAMES, "value")
 _LOG2 = "log2 log2copyratio log2ratio logratio logr logrratio lrr"
 _VALUES = f"{_LOG2} value ratio copynumber counts count readcount reads depth coverage score"
+_SEGMENT_MEANS = "segmean segmentmean meanlog2copyratio log2copyratioposterior50"
 _CHOOSE = "name it with --column"
 
 
@@ -86,17 +87,11 @@ def assign_roles(layout: Layout, file_name: str, chosen: Mapping[str, str | Sequ
     if layout.has_header and len(spare) > 1 and names[0] == spare[0] == "1":
         del spare[0]  # The row names of pandas or R.
     numeric = [name for name in spare if _holds_numbers(cells.get(name, ()))]
-    if (
-        not values
-        and layout.has_header
-        and _find(names, "segmean meanlog2copyratio log2copyratioposterior50")
-    ):
-        raise ValueError("this table holds segments, not bins")
-    values = (
-        values
-        or [name for name in per_sample if name in spare]
-        or [_value(layout, file_name, spare, numeric)]
-    )
+    if not values:
+        if _find(names, _SEGMENT_MEANS):
+            raise ValueError("this table holds segments, not bins")
+        per_sample = [name for name in per_sample if name in spare and not _holds_words(cells.get(name, ()))]
+        values = per_sample or [_value(layout, file_name, spare, numeric)]
     _check_coordinates(roles, kind, names, [name for name in numeric if name not in values])
 
     if len(values) == 1 and (_key(values[0]) in _LOG2.split()):
@@ -117,7 +112,7 @@ def _by_name(names: list[str], kind: str) -> tuple[dict[str, str], list[str], st
     roles = {role: name for role, wanted in NAMES.items() if (name := _find(names, wanted))}
     is_cn = kind == "cn" or list(map(_key, names[:3])) == ["snp", "chromosome", "physicalposition"]
     leading = names[1:3] if is_cn else names[:3]
-    place = {role: roles[role] for role in ("chromosome", "start", "end") if role in roles}
+    place: dict[str, str] = {role: roles[role] for role in ("chromosome", "start", "end") if role in roles}
     if is_cn or kind == "igv":
         if not {"chromosome", "start"} <= place.keys():  # IGV itself goes by the order alone.
             place = dict(zip(("chromosome", "start", "end"), leading, strict=False))
@@ -165,6 +160,10 @@ def _holds_numbers(cells: Sequence[str]) -> bool:
     if not present:
         return len(cells) > 20 and cells[0] not in (".", "-")
     return 2 * sum(map(is_number, present)) >= len(present)
+
+
+def _holds_words(cells: Sequence[str]) -> bool:
+    return not _holds_numbers(cells) and any(cell.lower() not in MISSING for cell in cells)
 
 
 def _holds_whole_numbers(cells: Sequence[str]) -> bool:

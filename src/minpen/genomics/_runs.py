@@ -1,13 +1,13 @@
 """Run-length encoded coverage, whose rows are runs of one value and not measurements of equal worth.
 
-The rows are laid out again as points that each stand for about the same number of bases. Short rows are
-averaged into windows, and a long row is repeated. A window is made of whole rows, so a segment still starts
-where a row does.
+The coverage is averaged over windows of equal width, and those are segmented. Each change then moves to the
+best edge of a row near it.
 """
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -36,42 +36,52 @@ def segment_runs(
     width: Ints, value: Floats, arm: Ints, options: Mapping[str, Any]
 ) -> tuple[minpen.Segmentation, Ints]:
     """The fit, and the first row behind each of its points."""
-    first, step = _lay_windows(width, value, arm)
-    repeats = np.clip(np.add.reduceat(width, first) // step, 1, MAX_REPEATS)
-    window = np.repeat(np.arange(len(first)), repeats)
-    fit = minpen.segment(_means(width, value, first)[window], groups=arm[first][window], **options)
-    if len(first) < len(width):
-        # Move each change to the best row of the two windows around it.
-        edges = np.r_[first, len(width)]
-        after = np.searchsorted(fit.starts, fit.changepoints)
-        for point, left, right in zip(fit.changepoints, fit.means[after - 1], fit.means[after], strict=True):
-            if (at := window[point]) != window[point - 1]:
-                rows = slice(edges[at - 1], edges[at + 1] - 1)
-                loss = width[rows] * ((value[rows] - left) ** 2 - (value[rows] - right) ** 2)
-                edges[at] = edges[at - 1] + 1 + np.cumsum(loss).argmin()
-        first = edges[:-1]
-    return fit, first[window]
+    means, first, last = _choose_windows(width, value, arm)
+    fit = minpen.segment(means, groups=arm[first], **options)
+    levels, starts = fit.means, fit.starts
+    # A window that straddles a sharp change can make a segment of its own, between its neighbours' levels.
+    follows_change = np.isin(np.r_[starts, len(means)], fit.changepoints)
+    between = np.r_[False, np.diff(levels)[:-1] * np.diff(levels)[1:] > 0, False][: len(starts)]
+    blends = (
+        between & follows_change[:-1] & follows_change[1:] & (fit.ends - starts == 1) & (first < last)[starts]
+    )
+    for left, right in pairwise(np.flatnonzero(~blends)):
+        begin, end = fit.ends[left], starts[right]
+        rows = slice(first[begin - 1], last[end])
+        if follows_change[right] and rows.start < rows.stop:
+            loss = width[rows] * ((value[rows] - levels[left]) ** 2 - (value[rows] - levels[right]) ** 2)
+            first[begin : end + 1] = rows.start + 1 + np.cumsum(loss).argmin()
+    return fit, first
 
 
-def _lay_windows(width: Ints, value: Floats, arm: Ints) -> tuple[Ints, int]:
-    """The first row of each window, and the bases that one point stands for."""
+def _choose_windows(width: Ints, value: Floats, arm: Ints) -> tuple[Floats, Ints, Ints]:
     narrow, median, wide = map(int, np.quantile(width, [0.1, 0.5, 0.99], method="lower"))
     were_equal_bins = narrow > 1 and np.mean(width % narrow == 0) >= 0.8
     if were_equal_bins or len(width) < MIN_POINTS:
-        return np.arange(len(width)), narrow
+        return _windows(width, value, arm, size=narrow, long=0)
     # A row ends because the value changes, so only a window of several rows tells the level. And within
-    # one read's length coverage wanders; only across reads does it vary as noise.
-    size, offset = min(wide, 64 * median), np.cumsum(width) - width
+    # one read's length coverage wanders; only over several does it vary as noise.
+    size, wandered = min(wide, 64 * median), False
     while True:
-        opens = (np.diff(offset // size) != 0) | (np.diff(arm) != 0) | (width[1:] >= size)
-        first = np.flatnonzero(np.r_[True, opens])
-        if len(first) < MIN_POINTS or size > MAX_WINDOW or not _wanders(_means(width, value, first)):
-            return first, size
-        size *= 2
+        windows = _windows(width, value, arm, size=size, long=4 * size)
+        wanders = _wanders(windows[0])
+        if len(windows[0]) < MIN_POINTS or size > MAX_WINDOW or not (wanders or wandered):
+            return windows
+        size, wandered = 2 * size, wanders
 
 
-def _means(width: Ints, value: Floats, first: Ints) -> Floats:
-    return np.add.reduceat(value * width, first) / np.add.reduceat(width, first)
+def _windows(width: Ints, value: Floats, arm: Ints, *, size: int, long: int) -> tuple[Floats, Ints, Ints]:
+    """Each window's mean, first row and last row. A `long` row shares no window with another."""
+    is_long = width >= long
+    opens = np.r_[True, (arm[1:] != arm[:-1]) | is_long[1:] | is_long[:-1], True]
+    width = np.minimum(width, MAX_REPEATS * size)
+    edges = np.r_[0, np.cumsum(width)]
+    stretches = edges[opens]
+    counts = np.maximum(np.rint(np.diff(stretches) / size), 1)
+    cuts = np.interp(np.arange(counts.sum() + 1), np.r_[0, np.cumsum(counts)], stretches)
+    first, last = np.searchsorted(edges, cuts[:-1], "right") - 1, np.searchsorted(edges, cuts[1:]) - 1
+    means = np.diff(np.interp(cuts, edges, np.r_[0, np.cumsum(value * width)])) / np.diff(cuts)
+    return np.where(first == last, value[first], means), first, last  # Rounding must not break ties.
 
 
 def _wanders(values: Floats) -> bool:

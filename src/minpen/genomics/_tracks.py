@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from minpen._tables import LINE, to_numbers
+from minpen.genomics._bins import natural_key
 
 ROLES = {role: role for role in ("chromosome", "start", "end")}
 BIGWIG_MAGIC = b"\x26\xfc\x8f\x88"
@@ -116,7 +117,8 @@ def read_bigwig(data: bytes) -> pl.DataFrame:
     record = np.dtype([("start", np.int64), ("end", np.int64), ("value", np.float64)])
     try:
         with pybigtools.open(io.BytesIO(data)) as file:
-            records = {name: np.fromiter(file.records(name), record) for name in file.chroms()}
+            names = sorted(file.chroms(), key=natural_key)
+            records = {name: np.fromiter(file.records(name), record) for name in names}
     except Exception as error:  # pybigtools has no one type for its errors.
         raise ValueError(f"the bigWig file is truncated or damaged ({error})") from None
     if not records:
