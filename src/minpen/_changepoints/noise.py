@@ -12,8 +12,8 @@ from minpen._kernels.evidence import N_SCALES, Profile
 
 TINY = 1e-18  # stands for a variance of zero, in units of the typical step
 LENGTHS = 2.0 ** np.arange(N_SCALES)
+PREDICTORS = {"smoothed": 1, "two_term": 2, "trend": 2}
 PRIOR_PAIRS = 4  # A scale with few pairs leans on the one below, as if that one were this many.
-CORRELATION_Z = 2.6
 
 
 @dataclass(frozen=True)
@@ -67,14 +67,15 @@ def variance_by_scale(profile: Profile, starts: Ints) -> Floats:
     return np.array(variances)
 
 
-def grows_with_scale(profile: Profile, starts: Ints) -> bool:
-    """Whether the variance at some scale is significantly above that of single points."""
+def growth_with_scale(profile: Profile, starts: Ints) -> float:
+    """The largest z-score by which the variance at some scale exceeds that of single points."""
     measured, pairs = profile.variance_by_scale(starts).tolist()
+    largest = 0.0
     for variance, count in zip(measured[1:], pairs[1:], strict=True):
-        spread = 2 / (9 * count) if count else 0  # Wilson and Hilferty's cube root of a chi-squared ratio
-        if count and (variance / (measured[0] + TINY)) ** (1 / 3) > 1 - spread + CORRELATION_Z * spread**0.5:
-            return True
-    return False
+        if count:  # Wilson and Hilferty's cube root makes a chi-squared ratio Gaussian.
+            spread = 2 / (9 * count)
+            largest = max(largest, ((variance / (measured[0] + TINY)) ** (1 / 3) - 1 + spread) / spread**0.5)
+    return largest
 
 
 def excess_kurtosis(errors: dict[str, float], n: int) -> float:
@@ -87,8 +88,7 @@ def correlated_deviance(errors: dict[str, float], n: int) -> float:
 
     A slope pays for two, as a change does.
     """
-    constants = {"smoothed": 1, "two_term": 2, "trend": 2}
-    return min(deviance(errors[name], n) + count * math.log(n) for name, count in constants.items())
+    return min(deviance(errors[name], n) + count * math.log(n) for name, count in PREDICTORS.items())
 
 
 def deviance(error: float, n: int) -> float:

@@ -19,8 +19,12 @@ KEPT_PER_STEP = 0.6  # of the changes, from one simpler explanation to the next
 # because a false change hides the very noise that made it.
 MEASURING_FACTOR = 2.5
 # Many steps explain a signal as well as wandering noise does when they pay this much each. The first few
-# pay in full: among so few segments, grows_with_scale cannot tell.
-MANY_STEPS_FACTOR, FEW_STEPS = 1.3, 20
+# pay in full: among so few segments, growth_with_scale cannot tell.
+MANY_STEPS_FACTOR, FEW_STEPS = 1.4, 30
+# The squared score at which growth with the scale is believed. It rises with the changes at stake.
+GROWTH, GROWTH_PER_CHANGE = 6.5, 0.03
+HIDDEN_GROWTH = 0.2  # Segments absorb part of the wander, so the growth inside them is raised to 1 + this.
+MAX_ROUNDS = 4
 
 
 @dataclass(frozen=True)
@@ -51,8 +55,11 @@ class Review:
         around = self._find_correlation(steps)
         if around is not None:
             self._steps_suffice = False
-            self.scales = self._correlated(around)
-            self.scales = self._correlated(self.keep(self.starts, 2))
+            for _ in range(MAX_ROUNDS):
+                self.scales, before = self._correlated(around), len(around)
+                around = self.keep(self.starts, 2)
+                if len(around) == before:
+                    break
 
     def without_single_points(self, starts: Ints) -> Ints:
         return self._thin(starts, noise.independent(1), np.zeros(len(starts)))
@@ -75,11 +82,14 @@ class Review:
 
     def _correlated(self, starts: Ints) -> Scales:
         variances = noise.variance_by_scale(self.profile, starts) / self._noisy_share
+        variances *= (variances / variances[0]) ** HIDDEN_GROWTH
         return Scales(variances * allowance(self._n / noise.LENGTHS), self._tail, correlated=True)
 
     def _find_correlation(self, steps: Ints) -> Ints | None:
         """The changes around which to measure correlated noise; None if independent noise will do."""
-        grows = noise.grows_with_scale(self.profile, steps)
+        grows = noise.growth_with_scale(self.profile, steps) ** 2 > GROWTH + GROWTH_PER_CHANGE * (
+            len(steps) - self._n_groups
+        )
         if len(steps) == self._n_groups:
             return steps if grows else None
         starts, errors = steps, self.profile.errors(steps, True)
