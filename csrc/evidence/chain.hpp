@@ -102,7 +102,7 @@ class Chain {
     Site here = site(i);
     here.far_left = here.left, here.far_right = here.right;
     const Strength found = strength(profile_, noise_, here);
-    trace_position(profile_, noise_, here, found.reach, min_size, robust, likelihood_);
+    trace_position(profile_, noise_, here, found, min_size, robust, likelihood_);
     return found;
   }
 

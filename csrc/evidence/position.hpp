@@ -42,22 +42,23 @@ class Likelihood {
 
 // Traces the likelihood of a change's position, keeping `min_size` points on each side.
 // If `robust`, each side has Student's noise with its own spread; otherwise both share a Gaussian one.
-inline void trace_position(const Profile& profile, const Noise& noise, const Site& site, Index reach, Index min_size,
-                           bool robust, Likelihood& likelihood) {
-  const Index start = std::max(site.left, site.at - reach), end = std::min(site.right, site.at + reach);
+inline void trace_position(const Profile& profile, const Noise& noise, const Site& site, const Strength& found,
+                           Index min_size, bool robust, Likelihood& likelihood) {
+  const Index start = std::max(site.left, site.at - found.reach), end = std::min(site.right, site.at + found.reach);
   const Index first = std::max(start + 1, site.left + min_size), last = std::min(end - 1, site.right - min_size);
   const Window left = profile.window(start, site.at), right = profile.window(site.at, end);
 
   // Correlated points count for less: take the variance at the scale over which the position is in doubt.
   const double gap = left.mean - right.mean, typical = (left.weight + right.weight) / (end - start);
   int j = 0;
-  while ((2 << j) <= end - start && (1 << j) * typical * gap * gap < 32 * noise.variances[j]) ++j;
-  const double variance = noise.variances[j];
+  while ((2 << j) <= end - start && (1 << j) * typical * gap * gap < 16 * noise.variances[j]) ++j;
+  // A change that barely stands out looks sharper than it is, since it was picked for its looks.
+  const double variance = noise.variances[j], trust = found.square / (found.square + 8);
 
   if (!robust) {
     const double midway = (left.mean + right.mean) / 2;
     return likelihood.trace(first, site.at, last, [&](Index i) {
-      return profile.weight(i) * gap * (profile.point(i) - midway) / variance;
+      return trust * profile.weight(i) * gap * (profile.point(i) - midway) / variance;
     });
   }
   constexpr Index kSample = 200, kPrior = 10;
@@ -74,7 +75,7 @@ inline void trace_position(const Profile& profile, const Noise& noise, const Sit
   const double left_spread = (on_left + kPrior * pooled) / (n_left + kPrior) * (kFreedom - 1);
   const double right_spread = (on_right + kPrior * pooled) / (n_right + kPrior) * (kFreedom - 1);
   const double narrower = std::log(right_spread / left_spread) / 2;
-  const double worth = noise.correlated ? std::min(1.0, pooled * typical / variance) : 1;
+  const double worth = trust * (noise.correlated ? std::min(1.0, pooled * typical / variance) : 1);
   likelihood.trace(first, site.at, last, [&](Index i) {
     const double a = profile.point(i) - left.mean, b = profile.point(i) - right.mean;
     return worth * (narrower + (kFreedom + 1) / 2 * std::log((1 + b * b / right_spread) / (1 + a * a / left_spread)));

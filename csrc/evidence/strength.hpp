@@ -28,7 +28,7 @@ struct Site {
 struct Strength {
   double score;  // the squared z-score, less the charges below
   double square;
-  Index reach;  // the windows that show the change best go this far on each side
+  Index reach;  // the widest windows that still show it half as well go this far on each side
 };
 
 // A squared z-score.
@@ -65,6 +65,7 @@ inline Strength strength(const Profile& profile, const Noise& noise, const Site&
       score = std::min(score, contrast(noise, beyond, left, right) / 2);
     }
     if (score - charge > best.score) best = {score - charge, square, reach};
+    if (2 * square >= best.square) best.reach = reach;
     if (reach >= widest || (reach >= whole && best.score >= square)) return best;
   }
 }

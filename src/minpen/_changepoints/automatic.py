@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from minpen._arrays import Ints
-from minpen._changepoints.cleaning import REACH, Cleaned, clean
+from minpen._changepoints.cleaning import clean, find_outliers
 from minpen._changepoints.noise import Noise
 from minpen._changepoints.observations import Observations
 from minpen._changepoints.result import Segmentation, describe
@@ -18,8 +18,6 @@ from minpen._changepoints.slope import SlopeHeuristic
 from minpen._changepoints.solver import Solver, unit_free
 from minpen._kernels.segments import summarise
 
-OUTLIER_REACH = 5  # noise units; Gaussian noise passes it about once in a million points
-NO_POINTS = np.empty(0, np.intp)
 
 
 def textbook(data: Observations, factor: float, min_size: int, workers: int | Executor) -> Segmentation:
@@ -53,7 +51,7 @@ def robust(data: Observations, factor: float, min_size: int, workers: int | Exec
     if uneven_odds:
         starts = review.profile.relocate(starts, review.scales, review.min_size, True)
 
-    outliers = _outliers(raw, cleaned, starts)
+    outliers = find_outliers(raw, cleaned, starts)
     weights, _, costs = summarise(cleaned.solver.values, raw.weights, starts)
     noise = Noise(
         sd=raw.scale * math.sqrt(costs.sum() / weights.sum() * len(raw) / max(len(raw) - len(starts), 1)),
@@ -62,7 +60,7 @@ def robust(data: Observations, factor: float, min_size: int, workers: int | Exec
         or len(outliers) > 1 + len(raw) / 1000,
         uneven=cleaned.uneven,
     )
-    certainty = review.profile.assess(starts, review.scales, review.min_size, uneven_odds)
+    certainty = review.assess(starts, uneven_odds)
     calibration = heuristic.calibration(chosen, factor)
     return describe(
         data, starts, calibration=calibration, outliers=outliers, noise=noise, certainty=certainty
@@ -75,18 +73,3 @@ def _spikes_on_noiseless_steps(raw: Solver) -> Ints | None:
     if np.count_nonzero(alone) > max(2, len(raw) / 100) or (alone[1:] & alone[:-1]).any():
         return None
     return np.flatnonzero(alone)
-
-
-def _outliers(raw: Solver, cleaned: Cleaned, starts: Ints) -> Ints:
-    """The points that were pulled in, and lie far from their segment's level."""
-    pulled = np.flatnonzero(raw.values != cleaned.solver.values)
-    if not len(pulled):
-        return NO_POINTS
-    _, levels, _ = summarise(cleaned.solver.values, cleaned.solver.weights, starts)
-    segments = np.searchsorted(starts, pulled, side="right") - 1
-    spreads = cleaned.spreads[pulled] / (1 if raw.weights is None else np.sqrt(raw.weights[pulled]))
-    beyond_reach = np.abs(raw.values[pulled] - cleaned.solver.values[pulled]) / spreads
-    far = np.abs(raw.values[pulled] - levels[segments]) > OUTLIER_REACH * spreads
-    far &= beyond_reach > OUTLIER_REACH - REACH
-    spared = np.bincount(segments[far], minlength=len(starts)) == np.diff(starts, append=len(raw))
-    return pulled[far & ~spared[segments]]  # A segment keeps some points for its mean.

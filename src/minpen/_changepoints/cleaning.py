@@ -10,9 +10,11 @@ import numpy as np
 
 from minpen._arrays import Floats, Ints
 from minpen._changepoints.solver import MEDIAN_STEP, Solver, middle, moves, sample
-from minpen._kernels.segments import calm_means, pull_in, running_median
+from minpen._kernels.segments import calm_means, pull_in, running_median, summarise
 
-REACH = 3.5  # noise units from the running median; Gaussian noise passes it once in a thousand points
+# In noise units from the running median. Gaussian noise passes them once in a thousand and a million points.
+REACH, OUTLIER_REACH = 3.5, 5.0
+GAUSSIAN_SHARE = 0.002  # If no more than this passes REACH, the tails are Gaussian and stay as they are.
 BLOCK = 6  # steps; leaving out the two largest removes a change or an outlier
 BLOCK_VARIANCE = 0.2  # of the log of a block's spread, for Gaussian noise
 
@@ -20,7 +22,8 @@ BLOCK_VARIANCE = 0.2  # of the log of a block's spread, for Gaussian noise
 @dataclass(frozen=True)
 class Cleaned:
     solver: Solver
-    spreads: Floats  # each point's noise, at weight 1
+    suspects: Ints  # isolated points
+    margins: Floats  # how far from its segment's level each of them may lie
     uneven: bool
     noisy_share: float  # below 1 if the signal has constant stretches, which dilute any average of the noise
 
@@ -36,17 +39,45 @@ def clean(raw: Solver) -> Cleaned:
     if len(edges) > 2:
         by_region = np.array([_measure(sample(steps[a:b]), resolution) for a, b in pairwise(edges)])
         variances = np.maximum(by_region[:, 1], resolution**2 / 12)
-        noisy_share = max(np.average(by_region[:, 1] / variances, weights=np.diff(edges)), 1 / len(raw))
+        noisy_share = max(float((by_region[:, 1] / variances) @ np.diff(edges)), 1) / len(raw)
         spreads = _widen(by_region[:, 0], edges)
         evening = _widen(variances / spread**2, edges)
         weights = np.divide(1 if weights is None else weights, evening, out=evening)
     del steps
     if weights is not None:
         weights = np.maximum(weights, 1e-13 * weights.sum())  # Less would vanish in a running sum.
+    values, suspects = _pull_in(raw, spreads)
+    margins = OUTLIER_REACH * _point_spreads(raw, spreads, suspects)
+    return Cleaned(replace(raw, values=values, weights=weights), suspects, margins, len(edges) > 2, noisy_share)
+
+
+def find_outliers(raw: Solver, cleaned: Cleaned, starts: Ints) -> Ints:
+    """The suspects that also lie far from their segment's level."""
+    suspects = cleaned.suspects
+    if not len(suspects):
+        return suspects
+    _, levels, _ = summarise(cleaned.solver.values, cleaned.solver.weights, starts)
+    segments = np.searchsorted(starts, suspects, side="right") - 1
+    far = np.abs(raw.values[suspects] - levels[segments]) > cleaned.margins
+    spared = np.bincount(segments[far], minlength=len(starts)) == np.diff(starts, append=len(raw))
+    return suspects[far & ~spared[segments]]  # A segment keeps some points for its mean.
+
+
+def _pull_in(raw: Solver, spreads: Floats) -> tuple[Floats, Ints]:
+    """The values within REACH of their running median, and the points that were beyond OUTLIER_REACH."""
     # One pass would leave the middle one of three alternating outliers.
     medians = running_median(running_median(raw.values, raw.boundaries), raw.boundaries)
     values = pull_in(raw.values, medians, raw.weights, spreads, REACH)
-    return Cleaned(replace(raw, values=values, weights=weights), spreads, len(edges) > 2, noisy_share)
+    pulled = np.flatnonzero(values != raw.values)
+    moved = np.abs(values[pulled] - raw.values[pulled])
+    far = moved > (OUTLIER_REACH - REACH) * _point_spreads(raw, spreads, pulled)
+    if len(pulled) <= 1 + GAUSSIAN_SHARE * len(raw):
+        values[pulled[~far]] = raw.values[pulled[~far]]
+    return values, pulled[far]
+
+
+def _point_spreads(raw: Solver, spreads: Floats, points: Ints) -> Floats:
+    return spreads[points] if raw.weights is None else spreads[points] / np.sqrt(raw.weights[points])
 
 
 def _noise_regions(steps: Floats, resolution: float) -> Ints:

@@ -56,7 +56,7 @@ class Review:
         if around is not None:
             self._steps_suffice = False
             for _ in range(MAX_ROUNDS):
-                self.scales, before = self._correlated(around), len(around)
+                self.scales, before = self._with_margin(around), len(around)
                 around = self.keep(self.starts, 2)
                 if len(around) == before:
                     break
@@ -76,12 +76,21 @@ class Review:
                 return kept
             starts = kept
 
+    def assess(self, starts: Ints, robust: bool) -> tuple[Floats, Ints]:
+        """Each change's z-score and interval, against the noise as measured, with no safety margin."""
+        scales = self._measured(starts) if self.scales.correlated else self.scales
+        return self.profile.assess(starts, scales, self.min_size, robust)
+
+    def _measured(self, starts: Ints) -> Scales:
+        variances = noise.variance_by_scale(self.profile, starts) / self._noisy_share
+        return Scales(variances, self._tail, correlated=True)
+
     def _thin(self, starts: Ints, scales: Scales, prices: Floats) -> Ints:
         kept = self.profile.thin(starts, scales, prices)
         return kept if len(kept) == len(starts) else self.profile.relocate(kept, scales, self.min_size, False)
 
-    def _correlated(self, starts: Ints) -> Scales:
-        variances = noise.variance_by_scale(self.profile, starts) / self._noisy_share
+    def _with_margin(self, starts: Ints) -> Scales:
+        variances = self._measured(starts).variances
         variances *= (variances / variances[0]) ** HIDDEN_GROWTH
         return Scales(variances * allowance(self._n / noise.LENGTHS), self._tail, correlated=True)
 
@@ -97,8 +106,7 @@ class Review:
         simpler = [self._explain(steps, noise.correlated_deviance(errors, self._n))]
         while n_changes := len(starts) - self._n_groups:
             prices = np.where(np.arange(n_changes) < int(KEPT_PER_STEP * n_changes), 0, np.inf)
-            scales = Scales(noise.variance_by_scale(self.profile, starts), self._tail, correlated=True)
-            starts = self._thin(starts, scales, prices)
+            starts = self._thin(starts, self._measured(starts), prices)
             errors = self.profile.errors(starts, True)
             simpler.append(self._explain(starts, noise.correlated_deviance(errors, self._n)))
         best = min(simpler, key=lambda one: one.deviance + MEASURING_FACTOR * one.shape)
