@@ -41,6 +41,10 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+def count_numbers(cells: Iterable[str]) -> int:
+    return sum(map(bool, map(_NUMBER.fullmatch, cells)))
+
+
 def _is_word(cell: str) -> bool:
     return not is_number(cell) and cell.lower() not in MISSING
 
@@ -65,7 +69,7 @@ def _find_separator(lines: list[str]) -> str:
 
 def _is_data(row: list[str], numeric: list[int], width: int) -> bool:
     if len(row) != width:  # A title, unless it is a damaged row, which must be reported and not skipped.
-        return 2 * sum(map(is_number, row)) > len(row)
+        return 2 * count_numbers(row) > len(row)
     if row == ["", *map(str, range(width - 1))]:  # What pandas writes for columns without names.
         return False
     if not any(is_number(row[column]) for column in numeric):
@@ -117,7 +121,8 @@ def find_layout(text: bytes) -> Layout:
     numeric = [
         column
         for column, cells in enumerate(columns)
-        if 0 < sum(map(is_number, cells)) >= sum(map(_is_word, cells[len(cells) // 2 :]))
+        if (count := count_numbers(cells))
+        and (2 * count > len(cells) or count >= sum(map(_is_word, cells[len(cells) // 2 :])))
     ]
     if numeric:
         first = _first_data_row(rows, numeric, width)

@@ -89,6 +89,23 @@ def test_an_interrupted_run_leaves_nothing(tmp_path, number, status):
     assert list(tmp_path.iterdir()) == [source]
 
 
+def test_worker_processes_give_the_same_and_stop_with_the_command(command, bins):
+    for name in "abc":
+        bins.write_csv(name)
+    done = subprocess.run([*COMMAND, *"abc", "-p", "2"], capture_output=True, text=True, timeout=60)
+    assert (done.stdout, done.stderr) == (command(*"abc").out, "")
+
+    os.mkfifo("stuck")
+    for number, status in [(signal.SIGINT, 130), (signal.SIGKILL, -9)]:
+        with (
+            subprocess.Popen([*COMMAND, "a", "stuck", "-p", "2"], stderr=subprocess.PIPE) as process,
+            open("stuck", "wb"),
+        ):
+            process.send_signal(number)
+            # The pipe ends only when the workers have gone too.
+            assert (process.communicate(timeout=20)[1], process.returncode) == (b"", status)
+
+
 def test_the_command_loads_nothing_heavy(bins, tmp_path):
     bins.write_csv(tmp_path / "s.csv")
     code = "import sys, minpen._cli as c; c.main(sys.argv[1:]); print(*sys.modules, file=sys.stderr)"

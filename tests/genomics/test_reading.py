@@ -96,7 +96,7 @@ def test_bigwig(command, bins):
 
 
 def test_cn_has_linear_samples_at_marker_positions(command, bins):
-    copies = pl.col("log2") + 2
+    copies = 2 * 2 ** pl.col("log2")
     table = bins.select(
         SNP=pl.lit("rs"), Chromosome="chromosome", PhysicalPosition="end", a=copies, b=pl.lit(4)
     )
@@ -107,7 +107,7 @@ def test_cn_has_linear_samples_at_marker_positions(command, bins):
         ("a", 1000, 120_000),
         ("a", 121_000, 200_000),
     ]
-    assert seg["seg.mean"].to_list() == pytest.approx([0, np.log2(1.5), -1, 1, 1], abs=0.02)
+    assert seg["seg.mean"].to_list() == pytest.approx([0, 1, -1, 1, 1], abs=0.02)
 
 
 def test_columns_are_chosen_by_role(command, bins):

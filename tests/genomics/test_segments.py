@@ -99,9 +99,10 @@ def test_merged_equal_bins_give_what_the_bins_give():
 
 
 @pytest.mark.parametrize(("depth", "tolerance"), [(30, 300), (0.2, 30_000)])
-def test_coverage_by_base(depth, tolerance):
+@pytest.mark.parametrize("ratio", [0.5, 3])
+def test_coverage_by_base(depth, tolerance, ratio):
     length = int(6e6 / depth**0.7)
-    rate = np.repeat([1, 1, 0.5, 1, 1], length // 5) * depth / 100
+    rate = np.repeat([1, 1, ratio, 1, 1], length // 5) * depth / 100
     reads = np.random.default_rng(0).poisson(rate).cumsum()
     coverage = reads[100:] - reads[:-100]
     segments = segment_bins(run_length(coverage))
@@ -135,3 +136,9 @@ def test_mistaken_options_fail_before_any_work(bins):
         segment_bins(bins, factr=3)
     with pytest.raises(ValueError, match="scale must be one of"):
         segment_bins(bins, scale="ln")
+
+
+def test_read_counts_whose_noise_grows_with_the_level():
+    counts = np.random.default_rng(0).poisson(np.repeat([20, 400, 20, 0, 20], [500, 200, 500, 50, 500]))
+    segments = segment_bins(track(np.arange(1751) * 1000, counts))
+    assert segments["start"].to_list() == [0, 500_000, 700_000, 1_200_000, 1_250_000]

@@ -1,4 +1,3 @@
-import dataclasses
 import gzip
 import json
 import os
@@ -10,7 +9,6 @@ import numpy as np
 import polars as pl
 import pytest
 
-import minpen
 from minpen.genomics import segment_genome
 
 CNVKIT = os.environ.get("CNVKIT") or shutil.which("cnvkit.py")
@@ -75,14 +73,7 @@ def test_log2_formats_ask_for_the_scale_of_counts(command, bins, name):
     assert command("s.bed", "-o", name, "--scale", "depth").status == 0
 
 
-def test_report_and_note_list_what_was_set_aside(command, bins, monkeypatch):
-    segment = minpen.segment
-
-    def with_an_outlier(y, *, weights=None, groups=None, factor=2, workers=1):
-        fit = segment(np.where(y > 8, 0, y), groups=groups, factor=factor)
-        return dataclasses.replace(fit, outliers=np.flatnonzero(y > 8))
-
-    monkeypatch.setattr(minpen, "segment", with_an_outlier)
+def test_report_and_note_list_what_was_set_aside(command, bins):
     bins[[3, 4], "log2"], bins[50, "log2"] = None, 9
     bins.write_csv("s.csv")
     run = command("s.csv", "--report", "r.json", "--factor", 3)

@@ -49,10 +49,11 @@ def report(message: object, level: str = "error") -> None:
     print(f"minpen: {level}: {' '.join(str(message).splitlines())}", file=sys.stderr)
 
 
-def main(argv: Sequence[str]) -> int:
+def main(argv: Sequence[str], *, owns_process: bool = False) -> int:
     """Returns the exit status: 1 for bad data, 2 for bad usage, 130 for Ctrl-C."""
     try:
         args = _parse(argv)
+        args.owns_process = owns_process
         signal.siginterrupt(signal.SIGINT, True)  # Importing polars makes a wait for input ignore Ctrl-C.
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: report(message, "warning")
@@ -83,4 +84,4 @@ def describe(error: BaseException) -> str:
 def run() -> NoReturn:
     # As a cluster stops a job. Unwinding removes the drafts of unfinished files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main(sys.argv[1:], owns_process=True))

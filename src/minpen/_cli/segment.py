@@ -7,12 +7,13 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import asdict
 from typing import Any
 
 from minpen._arrays import as_count, as_positive
 from minpen._cli import UsageError, report
+from minpen._cli._executors import dask_cluster, forked_processes
 from minpen._cli._results import PER_SAMPLE, Destinations, Job
 from minpen.genomics._cohort import Cohort, Failure
 from minpen.genomics._columns import ROLES
@@ -87,7 +88,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
     add = parser.add_argument_group("cohorts").add_mutually_exclusive_group().add_argument
-    add("-p", "--workers", type=_COUNT, default=1, metavar="N", help="the number of threads (default: 1)")
+    add("-p", "--workers", type=_COUNT, default=1, metavar="N", help="the cores to use (default: 1)")
     add("--scheduler", metavar="ADDRESS", help="run on a Dask cluster whose workers can read the files")
 
 
@@ -106,7 +107,7 @@ def run(args: argparse.Namespace) -> int:
         results = stack.enter_context(
             Destinations(args.output, args.report, args.plot, args.inputs, settings)
         )
-        workers = stack.enter_context(_dask(args.scheduler)) if args.scheduler else args.workers
+        workers = stack.enter_context(_workers(args))
         cohort = Cohort(job, args.inputs, reading, workers)
         if len(cohort) > 1:
             _check_room(args, format)
@@ -164,14 +165,13 @@ def _plot_format(path: str | None) -> str | None:
     return format
 
 
-@contextmanager
-def _dask(address: str) -> Iterator[Executor]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ImportError("--scheduler needs Dask: pip install 'minpen[dask]'") from None
-    with Client(address, set_as_default=False) as client:
-        yield client.get_executor(pure=False)
+def _workers(args: argparse.Namespace) -> AbstractContextManager[int | Executor]:
+    if args.scheduler:
+        return dask_cluster(args.scheduler)
+    count = min(args.workers, len(args.inputs))
+    if count > 1 and args.owns_process and sys.platform == "linux":
+        return forked_processes(count)
+    return nullcontext(args.workers)
 
 
 def _with_progress(items: Iterable[Any], total: int, quiet: bool) -> Iterator[Any]:

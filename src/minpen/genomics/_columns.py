@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from minpen._arrays import check_choice
-from minpen._layout import MISSING, Layout, is_number
+from minpen._layout import MISSING, Layout, count_numbers
 
 # Compared in lower case, without punctuation. Earlier names win.
 NAMES = {
@@ -159,7 +159,7 @@ def _holds_numbers(cells: Sequence[str]) -> bool:
     present = [cell for cell in cells if cell.lower() not in MISSING]
     if not present:
         return len(cells) > 20 and cells[0] not in (".", "-")
-    return 2 * sum(map(is_number, present)) >= len(present)
+    return 2 * count_numbers(present) >= len(present)
 
 
 def _holds_words(cells: Sequence[str]) -> bool:

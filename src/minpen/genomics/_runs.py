@@ -63,10 +63,10 @@ def _choose_windows(width: Ints, value: Floats, arm: Ints) -> tuple[Floats, Ints
     # one read's length coverage wanders; only over several does it vary as noise.
     size, wandered = min(wide, 64 * median), False
     while True:
-        windows = _windows(width, value, arm, size=size, long=4 * size)
-        wanders = _wanders(windows[0])
-        if len(windows[0]) < MIN_POINTS or size > MAX_WINDOW or not (wanders or wandered):
-            return windows
+        means, first, last = _windows(width, value, arm, size=size, long=4 * size)
+        wanders = _wanders(means)
+        if np.count_nonzero(first < last) < MIN_POINTS or size > MAX_WINDOW or not (wanders or wandered):
+            return means, first, last
         size, wandered = 2 * size, wanders
 
 

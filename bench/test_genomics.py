@@ -1,0 +1,77 @@
+"""Whole processes, on simulated genomes. Each result's extra_info has the peak memory.
+
+BINS=30000000 adds that size to the large genomes. CNVkit is found as cnvkit.py on PATH, or in CNVKIT.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+SIMULATE = [sys.executable, Path(__file__).parents[1] / "examples" / "simulate_genome.py"]
+MINPEN = [sys.executable, "-m", "minpen", "segment", "--quiet"]
+CNVKIT = os.environ.get("CNVKIT") or shutil.which("cnvkit.py")
+SIZES = sorted({3_000_000, int(os.environ.get("BINS", 3_000_000))})
+
+
+@pytest.fixture(scope="module")
+def genome(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("genomes")
+
+    def simulate(n_bins, *, seed=0, compress=False):
+        plain = folder / f"genome-{n_bins}-{seed}.cnr"
+        path = plain.with_suffix(".cnr.gz") if compress else plain
+        if not path.exists():
+            subprocess.run([*SIMULATE, plain, str(n_bins), str(seed)], check=True)
+            if compress:
+                subprocess.run(["gzip", plain], check=True)
+        return path
+
+    return simulate
+
+
+def measure(benchmark, command, rounds=3):
+    def run():
+        process = subprocess.Popen(command)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        assert process.returncode == 0
+        benchmark.extra_info["peak_mb"] = usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+
+    benchmark.pedantic(run, rounds=rounds)
+
+
+@pytest.mark.parametrize("tool", ["minpen", "cnvkit"])
+def test_exome(benchmark, genome, tmp_path, tool):
+    benchmark.group = ".cnr to .cns, 19,000 bins"
+    if tool == "cnvkit" and not (CNVKIT and shutil.which("Rscript")):
+        pytest.skip("needs CNVkit, and R with DNAcopy")
+    command = MINPEN if tool == "minpen" else [CNVKIT, "segment", "-m", "cbs"]
+    measure(benchmark, [*command, genome(19_000), "-o", tmp_path / "out.cns"])
+
+
+@pytest.mark.parametrize("tool", ["minpen", "minpen with a plot", "polars, only reading"])
+@pytest.mark.parametrize("n_bins", SIZES)
+def test_whole_genome(benchmark, genome, tmp_path, n_bins, tool):
+    benchmark.group = f".cnr.gz to .seg, {n_bins:,} bins"
+    path = genome(n_bins, compress=True)
+    command = [*MINPEN, path, "-o", tmp_path / "out.seg"]
+    if tool == "minpen with a plot":
+        command += ["--plot", tmp_path / "out.png"]
+    elif tool != "minpen":
+        command = [
+            sys.executable,
+            "-c",
+            r"import sys, polars; polars.read_csv(sys.argv[1], separator='\t')",
+            path,
+        ]
+    measure(benchmark, command)
+
+
+@pytest.mark.parametrize(("tool", "workers"), [("minpen", "1"), ("minpen on two workers", "2")])
+def test_cohort(benchmark, genome, tmp_path, tool, workers):
+    benchmark.group = "200 samples of 19,000 bins to one .seg"
+    paths = [shutil.copy(genome(19_000, seed=n % 10), tmp_path / f"s{n}.cnr") for n in range(200)]
+    measure(benchmark, [*MINPEN, *paths, "-o", tmp_path / "out.seg", "--workers", workers])

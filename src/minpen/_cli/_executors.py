@@ -1,0 +1,49 @@
+"""Where the command runs a cohort."""
+
+from __future__ import annotations
+
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+
+
+@contextmanager
+def dask_cluster(address: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ImportError("--scheduler needs Dask: pip install 'minpen[dask]'") from None
+    with Client(address, set_as_default=False) as client:
+        yield client.get_executor(pure=False)
+
+
+@contextmanager
+def forked_processes(count: int) -> Iterator[Executor]:
+    """On small samples, threads would mostly wait for the GIL. Safe only before polars has done any work."""
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    with ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start_worker) as pool:
+        try:
+            yield pool
+        except BaseException:
+            for worker in multiprocessing.active_children():
+                worker.kill()
+            raise
+
+
+def _start_worker() -> None:
+    import multiprocessing
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    os.environ["POLARS_MAX_THREADS"] = "1"
+    threading.Thread(target=follow_parent, daemon=True).start()
