@@ -41,6 +41,9 @@ def test_a_csv_column_without_coordinates(command):
     assert command("one.csv", "--plot", "p.png").table["start"].to_list() == [0, 60]
     assert Path("p.png").read_bytes().startswith(b"\x89PNG")
     assert "'flow', 'year'; name it with --column" in command("two.csv").err
+    assert "--column chromosome=NAME" in command("one.csv", "-o", "o.seg").err
+    table.select("flow").write_csv("flow.csv")
+    assert command("flow.csv", "--format", "seg").table.row(1)[:4] == ("flow", "series", 61, 100)
     assert command("two.csv", "--column", "Flow").out == command("one.csv").out
 
 

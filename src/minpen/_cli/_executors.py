@@ -9,13 +9,20 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 
+from minpen._cli import UsageError
+
 
 @contextmanager
 def dask_cluster(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise ImportError("--scheduler needs Dask: pip install 'minpen[dask]'") from None
+    try:
+        get_address_host_port(address, strict=False)  # The client would take a minute to say so.
+    except ValueError as error:
+        raise UsageError(f"--scheduler {address}: {error}") from None
     with Client(address, set_as_default=False) as client:
         yield client.get_executor(pure=False)
 

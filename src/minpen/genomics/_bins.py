@@ -34,6 +34,7 @@ class Bins:
     sam_header: tuple[str, ...] = ()
     drop_low_coverage: bool = False
     is_series: bool = False  # Plain numbers, placed at their row numbers.
+    is_only_column: bool = False
 
     def skipped(self) -> dict[str, Bools]:
         """The bins that carry no information, by cause. Each has one cause."""

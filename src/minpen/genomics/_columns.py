@@ -34,6 +34,7 @@ class Columns:
     named_samples: bool = False  # Whether each value column is a sample that bears its name.
     scale: str | None = None
     one_based: bool | None = None
+    is_only_column: bool = False
 
 
 def _key(name: str) -> str:
@@ -100,7 +101,7 @@ def assign_roles(layout: Layout, file_name: str, chosen: Mapping[str, str | Sequ
     one_based = True if declares_one or _find(names, "log2copyratio") or sam_header(layout) else None
     if one_based is None and (not layout.has_header or kind in ("cnr", "cnn", "bed", "bedgraph")):
         one_based = False
-    return Columns(roles, values, bool(per_sample) or len(values) > 1, scale, one_based)
+    return Columns(roles, values, bool(per_sample) or len(values) > 1, scale, one_based, len(names) == 1)
 
 
 def sam_header(layout: Layout) -> tuple[str, ...]:

@@ -140,4 +140,5 @@ def _build(
         drop_low_coverage=reading.drop_low_coverage,
         sam_header=header,
         is_series=is_series,
+        is_only_column=columns.is_only_column,
     )

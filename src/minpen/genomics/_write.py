@@ -56,14 +56,14 @@ def lacks_log2(bins: Bins) -> bool:
 
 
 def check_writable(bins: Bins, format: str) -> None:
-    if format in ("cns", "cr.seg"):
-        if bins.is_series:
-            raise ValueError(f".{format} needs chromosomes and positions, and there is no chromosome column")
-        if lacks_log2(bins):
-            raise ValueError(
-                f".{format} holds log2 ratios, but these values are never negative; "
-                "say what they are with --scale depth, linear or log2"
-            )
+    # Row numbers may stand in for positions only if no other column could have held the real ones.
+    if bins.is_series and format not in ("tsv", "csv") and not bins.is_only_column:
+        raise ValueError(f".{format} needs chromosomes; name their column with --column chromosome=NAME")
+    if format in ("cns", "cr.seg") and lacks_log2(bins):
+        raise ValueError(
+            f".{format} holds log2 ratios, but these values are never negative; "
+            "say what they are with --scale depth, linear or log2"
+        )
 
 
 def render(genome: Genome, format: str, *, in_cohort: bool = False) -> tuple[bytes, bytes]:
