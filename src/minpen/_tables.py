@@ -43,12 +43,18 @@ def read_table(source: Source) -> pl.DataFrame:
     missing. Columns without a heading are named "1", "2" and so on. Errors name the file.
     """
     with naming(source_name(source)):
-        table = TextTable(as_text(read_bytes(source))).read().drop(LINE)
+        table = without_total(TextTable(as_text(read_bytes(source))).read()).drop(LINE)
     table = table.with_columns(pl.all().str.strip_chars())
     for column in table.get_columns():
         with suppress(ValueError):
             table = table.with_columns(to_numbers(column))
     return table
+
+
+def without_total(table: pl.DataFrame) -> pl.DataFrame:
+    """What `TextTable.read` gave, less a spreadsheet's last row of totals."""
+    ends_in_total = table.height > 1 and str(table[-1, 1]).strip(": ").lower() in _TOTALS
+    return table.head(-1) if ends_in_total else table
 
 
 def to_numbers(column: pl.Series, lines: pl.Series | None = None) -> pl.Series:
@@ -135,8 +141,7 @@ class TextTable:
         if table is None:
             with _explaining():
                 table = self._read_irregular()
-        ends_in_total = table.height > 1 and str(table[-1, 1]).strip(": ").lower() in _TOTALS
-        return table.head(-1) if ends_in_total else table
+        return table
 
     def _read_regular(self, numbers: Collection[str]) -> pl.DataFrame | None:
         """At the speed of polars, if every line below the header is a full row."""

@@ -13,7 +13,7 @@ from typing import Any
 import polars as pl
 
 from minpen._layout import Layout
-from minpen._tables import TextTable, as_text, read_bytes
+from minpen._tables import TextTable, as_text, read_bytes, without_total
 from minpen.genomics import _tracks
 from minpen.genomics._bins import Bins, Placement, as_labels
 from minpen.genomics._columns import Columns, assign_roles, sam_header
@@ -88,7 +88,7 @@ def _read_file(
         _tracks.check_one_track(data)
     columns = assign_roles(text.layout, file_name, reading.columns)
     numeric = [name for role, name in columns.roles.items() if role in (*_NUMERIC_ROLES, "depth")]
-    return text.read([*numeric, *columns.values]), columns, sam_header(text.layout)
+    return without_total(text.read([*numeric, *columns.values])), columns, sam_header(text.layout)
 
 
 def _sample_name(file_name: str) -> str:
