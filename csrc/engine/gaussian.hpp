@@ -1,18 +1,9 @@
 // Least squares, as a loss of the pruned engine.
 #pragma once
 
-#include "stretch.hpp"
+#include "region.hpp"
 
 namespace minpen::engine {
-
-struct Interval {
-  Vec lo, hi;
-};
-
-// Two intervals, one inside and one around a set of levels.
-struct Bracket {
-  Interval inner, outer;
-};
 
 struct Gaussian {
   // The cost of a segment at its best level.

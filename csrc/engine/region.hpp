@@ -3,9 +3,18 @@
 // unchanged, so one that is beaten at every level is beaten for good. Ties go to the earlier one.
 #pragma once
 
-#include "gaussian.hpp"
+#include "stretch.hpp"
 
 namespace minpen::engine {
+
+struct Interval {
+  Vec lo, hi;
+};
+
+// Two intervals, one inside and one around a set of levels.
+struct Bracket {
+  Interval inner, outer;
+};
 
 // The levels at which one candidate may still win: those of `kept` outside `lost`.
 struct Region {

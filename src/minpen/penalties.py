@@ -34,6 +34,8 @@ class _Path(Protocol[_Model]):
     def costs(self) -> Floats: ...
     @property
     def n_samples(self) -> int: ...
+    @property
+    def is_least_squares(self) -> bool: ...
     def lengths(self, n_segments: int, /) -> Ints: ...
     def segmentation(self, n_segments: int, /) -> _Model: ...
 
@@ -143,8 +145,7 @@ def select(path: _Path[_Model], penalty: str, *, variance: float | None = None) 
     formulas = _LEAST_SQUARES | _LIKELIHOOD
     check_choice(penalty, "penalty", formulas)
     n, sizes = path.n_samples, np.flatnonzero(np.isfinite(path.costs)) + 1
-    # Costs below the rounding of the largest are all exact fits.
-    costs = np.maximum(path.costs[sizes - 1], max(1e-15 * path.costs[sizes[0] - 1], 1e-300))
+    costs = path.costs[sizes - 1]
 
     def minimise(name: str, deviance: Floats) -> int:
         scores = deviance + formulas[name](sizes, n)
@@ -156,6 +157,11 @@ def select(path: _Path[_Model], penalty: str, *, variance: float | None = None) 
         return int(scores.argmin())
 
     if variance is None:
+        if not path.is_least_squares:
+            raise ValueError(
+                "this path's costs are no sums of squares of one channel: give variance, 1 for a likelihood"
+            )
+        costs = np.maximum(costs, max(1e-15 * costs[0], 1e-300))  # Below rounding, all fits are exact.
         profile = np.where(sizes <= max(n // 2, sizes[0]), n * np.log(costs), np.inf)
         if penalty in _LIKELIHOOD:
             return path.segmentation(int(sizes[minimise(penalty, profile)]))

@@ -9,7 +9,8 @@ from itertools import pairwise
 import numpy as np
 
 from minpen._arrays import Floats, Ints
-from minpen._changepoints.solver import MEDIAN_STEP, Solver, middle, moves, sample
+from minpen._changepoints.losses.gaussian import Gaussian
+from minpen._changepoints.sampling import MEDIAN_STEP, middle, moves, sample
 from minpen._kernels.segments import calm_means, pull_in, running_median, summarise
 
 # In noise units from the running median. Gaussian noise passes them once in a thousand and a million points.
@@ -21,14 +22,14 @@ BLOCK_VARIANCE = 0.2  # of the log of a block's spread, for Gaussian noise
 
 @dataclass(frozen=True)
 class Cleaned:
-    solver: Solver
+    solver: Gaussian
     suspects: Ints  # isolated points
     margins: Floats  # how far from its segment's level each of them may lie
     uneven: bool
     noisy_share: float  # below 1 if the signal has constant stretches, which dilute any average of the noise
 
 
-def clean(raw: Solver) -> Cleaned:
+def clean(raw: Gaussian) -> Cleaned:
     steps = raw.steps()
     sizes = moves(steps)
     spread = middle(sizes) / MEDIAN_STEP
@@ -48,10 +49,12 @@ def clean(raw: Solver) -> Cleaned:
         weights = np.maximum(weights, 1e-13 * weights.sum())  # Less would vanish in a running sum.
     values, suspects = _pull_in(raw, spreads)
     margins = OUTLIER_REACH * _point_spreads(raw, spreads, suspects)
-    return Cleaned(replace(raw, values=values, weights=weights), suspects, margins, len(edges) > 2, noisy_share)
+    return Cleaned(
+        replace(raw, values=values, weights=weights), suspects, margins, len(edges) > 2, noisy_share
+    )
 
 
-def find_outliers(raw: Solver, cleaned: Cleaned, starts: Ints) -> Ints:
+def find_outliers(raw: Gaussian, cleaned: Cleaned, starts: Ints) -> Ints:
     """The suspects that also lie far from their segment's level."""
     suspects = cleaned.suspects
     if not len(suspects):
@@ -63,7 +66,7 @@ def find_outliers(raw: Solver, cleaned: Cleaned, starts: Ints) -> Ints:
     return suspects[far & ~spared[segments]]  # A segment keeps some points for its mean.
 
 
-def _pull_in(raw: Solver, spreads: Floats) -> tuple[Floats, Ints]:
+def _pull_in(raw: Gaussian, spreads: Floats) -> tuple[Floats, Ints]:
     """The values within REACH of their running median, and the points that were beyond OUTLIER_REACH."""
     # One pass would leave the middle one of three alternating outliers.
     medians = running_median(running_median(raw.values, raw.boundaries), raw.boundaries)
@@ -76,7 +79,7 @@ def _pull_in(raw: Solver, spreads: Floats) -> tuple[Floats, Ints]:
     return values, pulled[far]
 
 
-def _point_spreads(raw: Solver, spreads: Floats, points: Ints) -> Floats:
+def _point_spreads(raw: Gaussian, spreads: Floats, points: Ints) -> Floats:
     return spreads[points] if raw.weights is None else spreads[points] / np.sqrt(raw.weights[points])
 
 
@@ -86,7 +89,7 @@ def _noise_regions(steps: Floats, resolution: float) -> Ints:
     if n_blocks < 4:
         return np.array([0, len(steps) + 1])
     logs = np.log(calm_means(steps[: n_blocks * BLOCK].reshape(-1, BLOCK)) + resolution / 2)
-    blocks = Solver(logs, None, np.array([0, n_blocks]))
+    blocks = Gaussian(logs, None, np.array([0, n_blocks]))
     variance = max((middle(sample(blocks.steps())) / MEDIAN_STEP) ** 2, BLOCK_VARIANCE)
     [(_, starts)] = blocks.penalised([2 * variance * (math.log(n_blocks) + 1.5)], min_size=2)
     return np.append(starts * BLOCK, len(steps) + 1)

@@ -8,18 +8,20 @@ from typing import Any
 import numpy as np
 
 from minpen._arrays import Bools, Floats, Ints, as_floats
+from minpen._changepoints.frames import Origin, unwrap
 from minpen._result import Result
 
-MAX_POINTS = 10**9
+MAX_VALUES = 10**9
 
 
 @dataclass(frozen=True, eq=False)
 class Observations(Result):
-    values: Floats
+    values: Floats  # one per point, or a row of channels in which some may be NaN
     weights: Floats | None  # positive
     boundaries: Ints  # of the groups that have points, from 0 to len(values)
     positions: Ints | None  # the caller's, if any point is left out
     group_edges: Ints  # the caller's positions, from 0 to the caller's length
+    origin: Origin
 
     def __len__(self) -> int:
         return len(self.values)
@@ -36,6 +38,7 @@ class Observations(Result):
             np.unique(np.searchsorted(kept, self.boundaries)),
             self.locate(kept),
             self.group_edges,
+            self.origin,
         )
 
     def locate(self, indices: Ints) -> Ints:
@@ -57,10 +60,17 @@ class Observations(Result):
 
 
 def observe(y: Any, weights: Any, groups: Any) -> Observations:
-    values = as_floats(y, "y")
-    if len(values) > MAX_POINTS:
-        raise ValueError(f"y has {len(values):,} points; the limit is {MAX_POINTS:,}")
+    y, origin = unwrap(y)
+    values = as_floats(y, "y", ndim=(1, 2))
+    if values.size > MAX_VALUES:
+        raise ValueError(f"y has {values.size:,} values; the limit is {MAX_VALUES:,}")
+    if values.shape[1:] == (1,):
+        values = values[:, 0]
     observed = ~np.isnan(values)
+    if values.ndim == 2:
+        if observed.any() and not observed.any(axis=0).all():
+            raise ValueError(f"every value of channel {np.argmin(observed.any(axis=0))} of y is missing")
+        observed = observed.any(axis=1)
     if weights is not None:
         weights = as_floats(weights, "weights")
         _check_length(weights, "weights", len(values))
@@ -69,10 +79,12 @@ def observe(y: Any, weights: Any, groups: Any) -> Observations:
         observed &= weights > 0
     edges = _group_edges(groups, len(values))
     if observed.all():  # Copies, since results keep them.
-        return Observations(values.copy(), None if weights is None else weights.copy(), edges, None, edges)
+        return Observations(
+            values.copy(), None if weights is None else weights.copy(), edges, None, edges, origin
+        )
     if not observed.any():
         raise ValueError("every point of y is missing: NaN, or of zero weight")
-    return Observations(values, weights, edges, None, edges).select(observed)
+    return Observations(values, weights, edges, None, edges, origin).select(observed)
 
 
 def _check_length(array: Any, name: str, length: int) -> None:

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from minpen._arrays import Floats, Ints, as_count, check_choice
+from minpen._changepoints.losses import LOSSES
 from minpen._changepoints.observations import Observations, observe
 from minpen._changepoints.result import Segmentation, describe
-from minpen._changepoints.solver import as_given
-from minpen._kernels import vector
+from minpen._changepoints.solver import StartsBySize
 from minpen._result import Result, read_only
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MAX_CELLS = 10**10  # points times segments
 DEFAULT_MAX_SEGMENTS = 100
 
 
@@ -31,11 +29,14 @@ class SegmentationPath(Result):
     ----------
     costs : ndarray
         ``costs[d - 1]`` is the least cost with `d` segments; infinite for fewer segments than groups.
+    loss : str
     """
 
     costs: Floats
+    loss: str
+    _parameters: dict[str, Any]
     _data: Observations
-    _starts: vector.active.PrunedLanes | Sequence[Ints]
+    _starts: StartsBySize
 
     @property
     def max_segments(self) -> int:
@@ -45,6 +46,11 @@ class SegmentationPath(Result):
     def n_samples(self) -> int:
         """The number of points that are not missing."""
         return len(self._data)
+
+    @property
+    def is_least_squares(self) -> bool:
+        """Whether the costs are sums of squares of one channel."""
+        return self.loss == "gaussian" and self._data.values.ndim == 1
 
     def changepoints(self, n_segments: int) -> Ints:
         """The change points of the best segmentation with `n_segments` segments."""
@@ -57,7 +63,8 @@ class SegmentationPath(Result):
 
     def segmentation(self, n_segments: int) -> Segmentation:
         """That segmentation, as `segment` returns it."""
-        return describe(self._data, self._starts_of(n_segments))
+        starts, cost = self._starts_of(n_segments), self.costs[n_segments - 1]
+        return describe(self._data, starts, loss=self.loss, parameters=self._parameters, cost=cost)
 
     def plot(self) -> Figure:
         """Draw the cost against the number of segments."""
@@ -97,18 +104,27 @@ def segment_path(
     max_segments : int, optional
         By default 100, or as many as fit.
     """
-    check_choice(loss, "loss", ["gaussian"])
+    check_choice(loss, "loss", LOSSES)
     data = observe(y, weights, groups)
-    min_size = check_min_size(data, min_size)
-    if max_segments is None:
-        max_segments = min(DEFAULT_MAX_SEGMENTS + data.n_groups - 1, _most_segments(data, min_size))
-    return solve_path(data, check_size(data, max_segments, "max_segments", min_size), min_size)
+    return solve_path(data, loss, max_segments, "max_segments", check_min_size(data, min_size))
 
 
-def solve_path(data: Observations, max_segments: int, min_size: int) -> SegmentationPath:
-    solver = as_given(data)
-    lanes = solver.path(max_segments, min_size)
-    return SegmentationPath(np.array([solver.to_caller(cost) for cost in lanes.costs]), data, lanes)
+def solve_path(data: Observations, loss: str, size: int | None, name: str, min_size: int) -> SegmentationPath:
+    solver = LOSSES[loss](data, False)
+    min_size = max(min_size, solver.least_size)
+    most = int(np.maximum((data.boundaries[1:] - data.boundaries[:-1]) // min_size, 1).sum())
+    size = min(DEFAULT_MAX_SEGMENTS + data.n_groups - 1, most) if size is None else as_count(size, name)
+    if size > most:
+        raise ValueError(
+            f"{name} is {size}, but {len(data)} observed points make at most {most} segments "
+            f"of {min_size} or more"
+        )
+    if size < data.n_groups:
+        raise ValueError(f"{name} is {size}, but each of the {data.n_groups} groups needs a segment")
+    costs, starts = solver.path(size, min_size)
+    return SegmentationPath(
+        np.array([solver.to_caller(cost) for cost in costs.tolist()]), loss, solver.parameters, data, starts
+    )
 
 
 def check_min_size(data: Observations, min_size: int) -> int:
@@ -116,24 +132,3 @@ def check_min_size(data: Observations, min_size: int) -> int:
     if min_size > len(data):
         raise ValueError(f"min_size is {min_size}, but y has only {len(data)} observed points")
     return min_size
-
-
-def check_size(data: Observations, size: int, name: str, min_size: int) -> int:
-    size, most = as_count(size, name), _most_segments(data, min_size)
-    if size > most:
-        raise ValueError(
-            f"{name} is {size}, but {len(data)} observed points make at most {most} segments "
-            f"with min_size={min_size}"
-        )
-    if size < data.n_groups:
-        raise ValueError(f"{name} is {size}, but each of the {data.n_groups} groups needs a segment")
-    if size * len(data) > MAX_CELLS:
-        raise ValueError(
-            f"{name} times the number of points is {size * len(data):.2g}; the limit is {MAX_CELLS:.0g}. "
-            "segment(y) and segment(y, penalty=...) find any number of segments"
-        )
-    return size
-
-
-def _most_segments(data: Observations, min_size: int) -> int:
-    return int(np.maximum(np.diff(data.boundaries) // min_size, 1).sum())

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from minpen._arrays import Floats, Ints
+from minpen._changepoints.frames import make_frame
+from minpen._changepoints.losses.gaussian import unit_free
 from minpen._changepoints.noise import Noise, independent
 from minpen._changepoints.observations import Observations
-from minpen._changepoints.solver import unit_free
 from minpen._kernels.evidence import Profile
 from minpen._kernels.segments import summarise
 from minpen._result import Result, read_only
@@ -35,8 +37,10 @@ class Segmentation(Result):
         The segments. They tile every group that has an observed point.
     means, counts : ndarray
         Each segment's weighted mean, and the number of points behind it. Outliers are left out.
+        With several channels, `means`, `jumps` and `fitted` have a column for each.
     cost : float
-        The weighted residual sum of squares of those points.
+        The loss on those points: for "gaussian", their weighted residual sum of squares.
+    loss : str
     outliers : ndarray of int
         The points that the default method set aside.
     jumps : ndarray
@@ -53,10 +57,12 @@ class Segmentation(Result):
     means: Floats
     counts: Ints
     cost: float
+    loss: str
     outliers: Ints
     jumps: Floats
     noise: Noise | None
     calibration: Calibration | None
+    _parameters: dict[str, Any]
     _data: Observations
     _observed_starts: Ints
     _known_certainty: tuple[Floats, Ints] | None
@@ -74,23 +80,43 @@ class Segmentation(Result):
         return np.repeat(levels, np.diff(edges), axis=0)
 
     @property
-    def evidence(self) -> Floats:
-        """For each change point, its jump in standard errors. Noise alone reaches 3 to 4 somewhere."""
-        return read_only(self._certainty[0])
+    def loss_parameters(self) -> dict[str, Any]:
+        """What the loss estimated: a dispersion, a bandwidth or a least variance."""
+        return deepcopy(self._parameters)
 
     @property
-    def intervals(self) -> Ints:
+    def dates(self) -> Any:
+        """The change points as dates, if the input had dates; otherwise None."""
+        dates = self._data.origin.dates
+        return None if dates is None else dates[self.changepoints.copy()]
+
+    @property
+    def evidence(self) -> Floats | None:
+        """For each change point, its jump in standard errors. Noise alone reaches 3 to 4 somewhere.
+
+        Like `intervals`, it is None unless the loss is "gaussian" on one channel.
+        """
+        return self._certainty and read_only(self._certainty[0])
+
+    @property
+    def intervals(self) -> Ints | None:
         """For each change point, the first and the last position of a 95% interval."""
-        return read_only(self._data.locate(self._certainty[1]))
+        return self._certainty and read_only(self._data.locate(self._certainty[1]))
 
     @cached_property
-    def _certainty(self) -> tuple[Floats, Ints]:
-        if self._known_certainty is not None:
+    def _certainty(self) -> tuple[Floats, Ints] | None:
+        if self._known_certainty is not None or self.loss != "gaussian" or self.means.ndim > 1:
             return self._known_certainty
         solver, starts = unit_free(self._data), self._observed_starts
-        variance = solver.from_caller(self.cost) / max(len(solver) - len(starts), 1)
+        variance = summarise(solver.values, solver.weights, starts)[2].sum() / max(
+            len(solver) - len(starts), 1
+        )
         profile = Profile(solver.values, solver.weights, solver.boundaries)
         return profile.assess(starts, independent(variance), 1, False)
+
+    def to_frame(self) -> Any:
+        """A table with a row per segment: of pandas if the input was, and otherwise of polars."""
+        return make_frame(self._data.origin, self.starts, self.ends, self.counts, self.means)
 
     def plot(self) -> Figure:
         """Draw the data with its segments and, if there is one, the calibration."""
@@ -102,20 +128,35 @@ class Segmentation(Result):
         n_changes = len(self.changepoints)
         lines = [
             f"Segmentation: {_count(self.n_segments, 'segment')} of {_count(len(self._data), 'point')}, "
-            f"cost {self.cost:.6g}"
+            f"{self.loss} cost {self.cost:.6g}"
         ]
         if self.noise:
             lines.append(f"  noise: {self.noise}; {_count(len(self.outliers), 'outlier')} set aside")
         if n_changes:
-            lines.append(f"  {'change':>10} {'95% interval':>21} {'jump':>10} {'evidence':>9}")
-        shown = zip(
-            self.changepoints[:SHOWN_CHANGES], self.intervals, self.jumps, self.evidence, strict=False
-        )
-        for at, (first, last), jump, evidence in shown:
-            lines.append(f"  {at:>10} {f'{first} to {last}':>21} {jump:>+10.3g} {evidence:>9.3g}")
+            lines += _table(self._describe_changes())
         if n_changes > SHOWN_CHANGES:
             lines.append(f"  and {n_changes - SHOWN_CHANGES:,} more")
         return "\n".join(lines)
+
+    def _describe_changes(self) -> dict[str, list[str]]:
+        shown = slice(SHOWN_CHANGES)
+        columns = {"change": [str(at) for at in self.changepoints[shown]]}
+        if self.dates is not None:
+            columns["date"] = [str(date).removesuffix(" 00:00:00") for date in self.dates[shown]]
+        if self.means.ndim == 1:
+            columns["jump"] = [f"{jump:+.3g}" for jump in self.jumps[shown]]
+        if self.evidence is not None and self.intervals is not None:
+            columns["evidence"] = [f"{score:.3g}" for score in self.evidence[shown]]
+            columns["95% interval"] = [f"{first} to {last}" for first, last in self.intervals[shown]]
+        return columns
+
+
+def _table(columns: dict[str, list[str]]) -> list[str]:
+    padded = [
+        [cell.rjust(2 + max(map(len, [name, *cells]))) for cell in (name, *cells)]
+        for name, cells in columns.items()
+    ]
+    return ["".join(row) for row in zip(*padded, strict=True)]
 
 
 def _count(number: int, noun: str) -> str:
@@ -126,19 +167,25 @@ def describe(
     data: Observations,
     starts: Ints,
     *,
+    loss: str = "gaussian",
+    parameters: dict[str, Any] | None = None,
+    cost: float = np.nan,
     calibration: Calibration | None = None,
     outliers: Ints | None = None,
     noise: Noise | None = None,
     certainty: tuple[Floats, Ints] | None = None,
 ) -> Segmentation:
-    """The result for segments and outliers that are given as indices of observed points."""
+    """The result for segments and outliers that are given as indices of observed points.
+
+    `cost` is needed for a loss other than "gaussian".
+    """
     weights, counts = data.weights, np.concatenate((starts[1:], [len(data)])) - starts
     outliers = np.empty(0, np.intp) if outliers is None else outliers
     if len(outliers):
         weights = np.ones(len(data)) if weights is None else weights.copy()
         weights[outliers] = 0
         counts -= np.diff(np.searchsorted(outliers, starts), append=len(outliers))
-    _, means, costs = summarise(data.values, weights, starts)
+    means, squares = _fit_means(data.values, weights, starts)
     located, ends, changes = data.spans(starts)
     return Segmentation(
         changepoints=located[changes],
@@ -146,12 +193,27 @@ def describe(
         ends=ends,
         means=means,
         counts=counts,
-        cost=float(costs.sum()),
+        cost=squares if loss == "gaussian" else float(cost),
+        loss=loss,
         outliers=data.locate(outliers),
         jumps=(means[1:] - means[:-1])[changes[1:]],
         noise=noise,
         calibration=calibration,
+        _parameters=parameters or {},
         _data=data,
         _observed_starts=starts,
         _known_certainty=certainty,
     )
+
+
+def _fit_means(values: Floats, weights: Floats | None, starts: Ints) -> tuple[Floats, float]:
+    """The segments' means, NaN where a channel has no value, and the residual sum of squares."""
+    if values.ndim == 1:
+        _, means, squares = summarise(values, weights, starts)
+        return means, float(squares.sum())
+    by_channel = np.empty((values.shape[1], 3, len(starts)))
+    for channel, column in enumerate(values.T):
+        missing = np.isnan(column)
+        seen = np.where(missing, 0.0, 1.0 if weights is None else weights)
+        by_channel[channel] = summarise(np.where(missing, 0.0, column), seen, starts)
+    return by_channel[:, 1].T.copy(), float(np.nansum(by_channel[:, 2]))

@@ -11,7 +11,7 @@ from minpen._arrays import Floats, Ints
 from minpen._changepoints import noise
 from minpen._changepoints.cleaning import Cleaned
 from minpen._changepoints.noise import Scales
-from minpen._changepoints.slope import allowance, lebarbier
+from minpen._changepoints.shapes import allowance, lebarbier
 from minpen._kernels.evidence import Profile
 
 KEPT_PER_STEP = 0.6  # of the changes, from one simpler explanation to the next

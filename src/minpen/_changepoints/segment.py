@@ -7,13 +7,15 @@ from concurrent.futures import Executor
 from numpy.typing import ArrayLike
 
 from minpen._arrays import as_count, as_positive, check_choice
-from minpen._changepoints.automatic import robust, textbook
+from minpen._changepoints.losses import LOSSES
+from minpen._changepoints.losses.gaussian import Gaussian
 from minpen._changepoints.observations import observe
-from minpen._changepoints.path import check_min_size, check_size, solve_path
+from minpen._changepoints.path import check_min_size, solve_path
 from minpen._changepoints.result import Segmentation, describe
-from minpen._changepoints.solver import as_given
+from minpen._changepoints.robust import segment_robustly
+from minpen._changepoints.slope import HUGE_PENALTY, SlopeHeuristic
 
-METHODS = {"auto": robust, "iid": textbook}
+NOISES = ("auto", "iid")
 
 
 def segment(
@@ -29,23 +31,59 @@ def segment(
     min_size: int = 1,
     workers: int | Executor = 1,
 ) -> Segmentation:
-    """Split a signal into segments of constant level."""
-    check_choice(loss, "loss", ["gaussian"])
-    check_choice(noise, "noise", METHODS)
+    """Split a signal where it changes. By default, the penalty comes from the data.
+
+    Parameters
+    ----------
+    y : array_like of shape (n,) or (n, channels)
+        NaN is missing: it is skipped, and positions are kept. A pandas or polars input may carry dates.
+    weights : array_like of shape (n,), optional
+        Inverse variances, up to a constant; for counts, numbers of copies. Zero or NaN is missing.
+    groups : array_like of shape (n,), optional
+        Labels of runs, such as chromosomes. No segment spans two, and one calibration serves them all.
+    loss : {"gaussian", "poisson", "negative-binomial", "mean-variance", "kernel"}
+        What may change: the mean, the rate of counts, the mean and the variance, or the distribution.
+    noise : {"auto", "iid"}
+        "auto" copes with outliers, uneven noise and waves in one Gaussian channel. "iid" is the textbook
+        slope heuristic, which the other losses always use.
+    factor : float
+        The penalty over the minimal one. Raise it for fewer changes.
+    penalty : float, optional
+        Instead, minimise ``cost + penalty * number of changes`` on the data as given.
+    n_segments : int, optional
+        Instead, find the best segmentation of this size on the data as given.
+    min_size : int
+        The fewest observed points in a segment. A shorter group is one segment.
+    workers : int or concurrent.futures.Executor
+        Threads, or an executor, among which to share the groups. The result does not depend on it.
+
+    Examples
+    --------
+    >>> segment([0.1, -0.1, 0.0, 0.1, 5.0, 5.1, 4.9, 5.0]).changepoints
+    array([4])
+    """
+    check_choice(loss, "loss", LOSSES)
+    check_choice(noise, "noise", NOISES)
     factor = as_positive(factor, "factor")
     if not isinstance(workers, Executor):
         as_count(workers, "workers")
-    if penalty is not None and n_segments is not None:
-        raise ValueError("give penalty or n_segments, not both")
+    if (penalty is not None) + (n_segments is not None) + (factor != 2) > 1:
+        raise ValueError("give at most one of factor, penalty and n_segments")
     data = observe(y, weights, groups)
     min_size = check_min_size(data, min_size)
-
     if n_segments is not None:
-        n_segments = check_size(data, n_segments, "n_segments", min_size)
-        return solve_path(data, n_segments, min_size).segmentation(n_segments)
+        return solve_path(data, loss, n_segments, "n_segments", min_size).segmentation(n_segments)
+
+    solver = LOSSES[loss](data, penalty is None)
+    min_size = max(min_size, solver.least_size)
     if penalty is not None:
-        solver = as_given(data)
-        penalty = min(solver.from_caller(as_positive(penalty, "penalty", or_zero=True)), 1e200)
-        [(_, starts)] = solver.penalised([penalty], min_size, workers)
-        return describe(data, starts)
-    return METHODS[noise](data, factor, min_size, workers)
+        penalty = min(solver.from_caller(as_positive(penalty, "penalty", or_zero=True)), HUGE_PENALTY)
+        [(cost, starts)], calibration = solver.penalised([penalty], min_size, workers), None
+    elif noise == "auto" and isinstance(solver, Gaussian):
+        return segment_robustly(data, solver, factor, min_size, workers)
+    else:
+        heuristic = SlopeHeuristic(solver, min_size, workers)
+        chosen = heuristic.select(factor)
+        cost, starts, calibration = chosen.contrast, chosen.model, heuristic.calibration(chosen, factor)
+    cost = solver.to_caller(cost)
+    return describe(data, starts, loss=loss, parameters=solver.parameters, cost=cost, calibration=calibration)

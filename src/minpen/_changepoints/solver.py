@@ -1,33 +1,46 @@
-"""Exact solvers for one signal, in units that suit floating point."""
+"""Exact solvers for one signal. Each loss is a subclass of one of the two."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
 from minpen._arrays import Bools, Floats, Ints
-from minpen._changepoints.observations import Observations
+from minpen._changepoints.shapes import Rule
 from minpen._kernels import vector
 from minpen._workers import map_tasks
 
-SAMPLE_SIZE = 2001
 POINTS_PER_TASK = 2**17
-MEDIAN_STEP = 0.954  # between neighbours, for Gaussian noise of variance 1
+MAX_PRUNED_CELLS = 10**10  # points times segments
+MAX_TABLE_CELLS = 3 * 10**8  # the same, where each takes 12 bytes
+MAX_QUADRATIC_WORK = 10**12  # squared lengths of groups, times (3 + channels + segments / 4)
+
+
+class StartsBySize(Protocol):
+    def __getitem__(self, index: int, /) -> Ints: ...
 
 
 @dataclass(frozen=True)
-class Solver:
+class Solver(ABC):
+    """A signal in units that suit floating point."""
+
     values: Floats
     weights: Floats | None
     boundaries: Ints
     scale: float = 1.0  # of the caller's values, in these units
     weight_scale: float = 1.0
+    offset: float = 0.0  # what the kernels leave out of every cost
+    parameters: dict[str, Any] = field(default_factory=dict)  # the loss's, as estimated
+    least_size: int = 1  # of a segment, whatever min_size is
 
     def __len__(self) -> int:
         return len(self.values)
@@ -36,124 +49,168 @@ class Solver:
     def n_groups(self) -> int:
         return len(self.boundaries) - 1
 
+    @property
+    def n_free(self) -> int:
+        return len(self) - self.n_groups + 1
+
+    @abstractmethod
+    def rule(self) -> Rule: ...
+
+    @abstractmethod
+    def path(self, max_segments: int, min_size: int) -> tuple[Floats, StartsBySize]:
+        """The least cost with each number of segments, and their starts."""
+
+    @abstractmethod
+    def _solve(self, penalties: Floats, min_size: int) -> list[tuple[float, Ints]]: ...
+
     def to_caller(self, cost: float) -> float:
         return float(cost) * self.scale * self.weight_scale * self.scale
 
     def from_caller(self, cost: float) -> float:
         return cost / self.scale / self.weight_scale / self.scale
 
-    def steps(self) -> Floats:
-        """The sizes of the steps between neighbours, at weight 1. Between groups, the step before repeats."""
-        steps = np.subtract(self.values[1:], self.values[:-1])
-        np.abs(steps, out=steps)
-        if self.weights is not None:
-            spread = 0.5 / self.weights
-            steps /= np.sqrt(spread[1:] + spread[:-1])
-        if self.n_groups > 1:
-            between = self.boundaries[1:-1] - 1
-            steps[between] = 0
-            steps[between] = steps[between - 1]
-        return steps
+    def moved(self) -> Bools:
+        """For each of the n + 1 places around the points: whether the values on its sides differ in a group."""
+        differ = self.values[1:] != self.values[:-1]
+        moved = np.empty(len(self) + 1, bool)
+        moved[1:-1] = differ if differ.ndim == 1 else differ.any(axis=1)
+        moved[self.boundaries] = False
+        return moved
 
     def lone_points(self) -> Bools:
-        """Which points equal no neighbour, but have one in their group."""
-        unlike = np.ones(len(self) + 1, bool)
-        np.not_equal(self.values[1:], self.values[:-1], out=unlike[1:-1])
-        unlike[self.boundaries] = True
-        alone = unlike[1:] & unlike[:-1]
-        alone[self.boundaries[:-1][np.diff(self.boundaries) == 1]] = False
+        """Which points equal no neighbour, but have one in their group. Noiseless steps have none."""
+        ends = self.moved()
+        ends[self.boundaries] = True
+        alone = ends[1:] & ends[:-1]
+        alone[self.boundaries[:-1][self.boundaries[1:] == self.boundaries[:-1] + 1]] = False
         return alone
-
-    def path(self, max_segments: int, min_size: int) -> vector.active.PrunedLanes:
-        return vector.active.PrunedLanes(
-            self.values, self.weights, self.boundaries, min_size, max_segments=max_segments
-        )
 
     def penalised(
         self, penalties: Sequence[float], min_size: int, workers: int | Executor = 1
     ) -> list[tuple[float, Ints]]:
         """For each penalty, the cost without it and the segments' starts."""
-        solve = partial(Solver._penalised, penalties=np.array(penalties), min_size=min_size)
-        if self.n_groups == 1 or len(self) <= POINTS_PER_TASK:
-            return solve(self)
+        solve = partial(type(self)._solve, penalties=np.array(penalties), min_size=min_size)
+        if self.n_groups == 1 or len(self) <= self._points_per_task:
+            return [(cost + self.offset, starts) for cost, starts in solve(self)]
         # The tasks do not depend on the workers, so neither does the rounding.
-        cuts = np.unique(np.searchsorted(self.boundaries, [*range(0, len(self), POINTS_PER_TASK), len(self)]))
+        targets = [*range(0, len(self), self._points_per_task), len(self)]
+        cuts = np.unique(np.searchsorted(self.boundaries, targets))
         parts = list(map_tasks(solve, (self._groups(*pair) for pair in pairwise(cuts)), workers))
-        offsets = self.boundaries[cuts[:-1]]
+        firsts = self.boundaries[cuts[:-1]]
         return [
             (
-                sum(cost for cost, _ in lane),
-                np.concatenate([starts + offset for (_, starts), offset in zip(lane, offsets, strict=True)]),
+                sum(cost for cost, _ in lane) + self.offset,
+                np.concatenate([starts + first for (_, starts), first in zip(lane, firsts, strict=True)]),
             )
             for lane in zip(*parts, strict=True)
         ]
+
+    _points_per_task: ClassVar[int] = POINTS_PER_TASK
 
     def _groups(self, first: int, last: int) -> Solver:
         boundaries = self.boundaries[first : last + 1]
         points = slice(boundaries[0], boundaries[-1])
         weights = None if self.weights is None else self.weights[points]
-        return Solver(self.values[points], weights, boundaries - boundaries[0])
-
-    def _penalised(self, penalties: Floats, min_size: int) -> list[tuple[float, Ints]]:
-        lanes = vector.active.PrunedLanes(
-            self.values, self.weights, self.boundaries, min_size, penalties=penalties
+        return replace(
+            self, values=self.values[points], weights=weights, boundaries=boundaries - boundaries[0]
         )
+
+    def _check_cells(self, max_segments: int, limit: int) -> None:
+        if max_segments * len(self) > limit:
+            raise ValueError(
+                f"{max_segments:,} segments times {len(self):,} points is over the limit of {limit:.0e}; "
+                "segment(y) and segment(y, penalty=...) find any number of segments"
+            )
+
+
+class PrunedSolver(Solver):
+    """For one channel and one parameter: about linear time, on the engine in csrc/engine."""
+
+    def path(self, max_segments: int, min_size: int) -> tuple[Floats, StartsBySize]:
+        self._check_cells(max_segments, MAX_PRUNED_CELLS)
+        lanes = self._lanes(min_size, max_segments=max_segments)
+        return lanes.costs + self.offset, lanes
+
+    def _solve(self, penalties: Floats, min_size: int) -> list[tuple[float, Ints]]:
+        lanes = self._lanes(min_size, penalties=penalties)
         found = []
         for lane, (penalty, cost) in enumerate(zip(penalties.tolist(), lanes.costs.tolist(), strict=True)):
             starts = lanes[lane]
-            found.append((max(0.0, cost - penalty * (len(starts) - self.n_groups)), starts))
+            found.append((cost - penalty * (len(starts) - self.n_groups), starts))
         return found
 
-
-def sample(array: Floats) -> Floats:
-    """Evenly spaced entries, enough for a rough quantile."""
-    return array[:: len(array) // SAMPLE_SIZE | 1]
-
-
-def middle(array: Floats) -> float:
-    """A median that is one of the values."""
-    return float(np.partition(array, len(array) // 2)[len(array) // 2])
+    def _lanes(self, min_size: int, **lanes: Any) -> vector.active.PrunedLanes:
+        return vector.active.PrunedLanes(
+            self.values, self.weights, self.boundaries, min_size, **lanes, **self.parameters
+        )
 
 
-def moves(steps: Floats) -> Floats:
-    """A sample of the steps that are not zero."""
-    some = sample(steps)
-    return some[some > 0] if 2 * np.count_nonzero(some) > len(some) else sample(steps[steps > 0])
+@dataclass(frozen=True)
+class QuadraticSolver(Solver):
+    """For any cost in csrc/costs. Values and weights have a column per channel, or weights one in all."""
+
+    cost: ClassVar[str]
+    cost_parameters: Floats | None = None
+    _points_per_task: ClassVar[int] = 2**12
+
+    def path(self, max_segments: int, min_size: int) -> tuple[Floats, StartsBySize]:
+        self._check_work(max_segments)
+        self._check_cells(max_segments, MAX_TABLE_CELLS)
+        costs, starts = self._run(vector.active.dynamic_path, max_segments, min_size)
+        return costs + self.offset, starts
+
+    def penalised(
+        self, penalties: Sequence[float], min_size: int, workers: int | Executor = 1
+    ) -> list[tuple[float, Ints]]:
+        self._check_work(0)
+        return super().penalised(penalties, min_size, workers)
+
+    def _solve(self, penalties: Floats, min_size: int) -> list[tuple[float, Ints]]:
+        costs, starts = self._run(vector.active.dynamic_penalised, penalties, min_size)
+        return list(zip(costs.tolist(), starts, strict=True))
+
+    def _run(self, kernel: Callable[..., Any], lanes: Any, min_size: int) -> tuple[Floats, list[Ints]]:
+        with _progress() as progress:
+            costs, changes = kernel(
+                self.cost,
+                self.values,
+                self.boundaries,
+                lanes,
+                weights=self.weights,
+                parameters=self.cost_parameters,
+                min_size=min_size,
+                progress=progress,
+            )
+        return costs, [np.concatenate((self.boundaries[:1], after_first)) for after_first in changes]
+
+    def _check_work(self, max_segments: int) -> None:
+        lengths = (self.boundaries[1:] - self.boundaries[:-1]).astype(float)
+        per_pair = 3 + self.values.shape[1] + max_segments / 4
+        if lengths @ lengths * per_pair > MAX_QUADRATIC_WORK:
+            raise ValueError(
+                f"this loss takes quadratic time, so here it is limited to about "
+                f"{(MAX_QUADRATIC_WORK / per_pair) ** 0.5:,.0f} points in one group, and y has "
+                f"{lengths.max():,.0f}. Split y with groups=, average blocks of points, or segment one "
+                "channel with loss='gaussian', which takes linear time"
+            )
 
 
-def as_given(data: Observations) -> Solver:
-    """Centres the values and scales them by a power of two, which rounds nothing further."""
-    values = data.values
-    scale = _power_of_two(max(-values.min(), values.max()))
-    centred = values * (1 / scale)
-    centred -= middle(sample(centred))
-    if data.weights is None:
-        return Solver(centred, None, data.boundaries, scale)
-    weight_scale = _power_of_two(data.weights.max())
-    return Solver(centred, data.weights / weight_scale, data.boundaries, scale, weight_scale)
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    """Shows a bar on a terminal, once a kernel has run for a second."""
+    bars: list[Any] = []
 
+    def show(done: int, total: int) -> None:
+        if not bars and sys.stderr and sys.stderr.isatty():
+            from tqdm import tqdm
 
-def _power_of_two(size: float) -> float:
-    return 2.0 ** max(-1000, math.frexp(size)[1] - 1)
+            layout = "segmenting {percentage:3.0f}%|{bar}| {elapsed}"
+            bars.append(tqdm(total=total, delay=1, leave=False, bar_format=layout))
+        for bar in bars:
+            bar.update(done - bar.n)
 
-
-def unit_free(data: Observations) -> Solver:
-    """Measures the values in typical steps between neighbours, to 26 binary places.
-
-    Data in other units then become the same bits, so even ties are broken alike.
-    """
-    given = as_given(data)
-    values, weights, weight_unit = given.values, given.weights, 1.0
-    steps = np.abs(sample(values[1:]) - sample(values[:-1]))
-    if not steps.any():
-        steps = np.abs(np.diff(values))
-    unit = middle(steps[steps > 0]) if steps.any() else 1.0
-    unit = max(unit, 1e-100)  # keeps squares finite
-    values *= 2**26 / unit
-    np.rint(values, out=values)
-    values *= 2**-26
-    if weights is not None:
-        weight_unit = middle(sample(weights))
-        mantissa, exponent = np.frexp(weights / weight_unit)
-        weights = np.ldexp(np.rint(mantissa * 2**26), exponent - 26)
-    return Solver(values, weights, data.boundaries, given.scale * unit, given.weight_scale * weight_unit)
+    try:
+        yield show
+    finally:
+        for bar in bars:
+            bar.close()

@@ -29,7 +29,7 @@ class Vertex(Generic[Model]):
 
 
 class Hull(Generic[Model]):
-    """The known part of the hull, for models of sizes 1 to `max_size` whose contrasts are not negative.
+    """The known part of the hull, for models of sizes 1 to `max_size`.
 
     `solve` maps linear penalties to the (size, contrast, model) that each selects.
     """
@@ -81,14 +81,14 @@ class Hull(Generic[Model]):
     ) -> range:
         """The sizes between two neighbouring vertices that could still be the minimiser."""
         sizes = range(small.size + 1 if small else 1, large.size if large else self.max_size + 1)
-        lines = [(0.0, 0.0)]  # (slope, intercept) of lines that lie below the curve
+        lines = []  # (slope, intercept) of lines that lie below the curve
         if small and sizes:
             sizes = sizes[_first(sizes, lambda size: tangent(size) < small.lowest) :]
             lines.append((small.lowest, small.contrast + small.lowest * small.size))
         if large and sizes:
             sizes = sizes[: _first(sizes, lambda size: tangent(size) <= large.highest)]
             lines.append((large.highest, large.contrast + large.highest * large.size))
-        # Over these sizes, the small vertex's bound on the criterion falls and the others rise.
+        # Over these sizes, the small vertex's bound on the criterion falls and the large one's rises.
         for slope, intercept in lines:
 
             def loses(size: int, slope: float = slope, intercept: float = intercept) -> bool:

@@ -74,9 +74,10 @@ def log_exp_expm1(x: float) -> tuple[float, float, float]:
     """The three functions of csrc/vector_math.hpp at x, for tests."""
 
 class PrunedLanes:
-    """Exact least-squares segmentations for each of `penalties`, or with 1 to `max_segments` segments.
+    """Exact segmentations for each of `penalties`, or with 1 to `max_segments` segments.
 
-    Values are finite and centred near zero, and weights positive. `boundaries` are as for `dynamic_path`.
+    The loss is least squares, on finite values centred near zero; or, given a `dispersion`, that of
+    csrc/engine/counts.hpp. Weights are positive. `boundaries` are as for `dynamic_path`.
     """
 
     def __init__(
@@ -88,6 +89,7 @@ class PrunedLanes:
         *,
         penalties: Floats | None = None,
         max_segments: int = 0,
+        dispersion: float | None = None,
     ) -> None: ...
     @property
     def costs(self) -> Floats:

@@ -20,10 +20,15 @@ cdef extern from "engine/engine.hpp" namespace "minpen::engine" nogil:
         cpp_vector[double] costs
         cpp_vector[Py_ssize_t] starts(Py_ssize_t lane) except +
 
+    void engine_solve "minpen::engine::solve"[Loss](EngineProblem&, Loss&, EngineSolution&) except +*
+
+cdef extern from "engine/gaussian.hpp" nogil:
     cdef cppclass GaussianLoss "minpen::engine::Gaussian":
         pass
 
-    void engine_solve "minpen::engine::solve"[Loss](EngineProblem&, Loss&, EngineSolution&) except +*
+cdef extern from "engine/counts.hpp" nogil:
+    cdef cppclass CountsLoss "minpen::engine::Counts":
+        double dispersion
 
 
 cdef const double* first_or_null(const double[::1] array) noexcept:
@@ -36,9 +41,11 @@ cdef class PrunedLanes:
     cdef EngineSolution solution
 
     def __init__(self, const double[::1] values, const double[::1] weights, const Py_ssize_t[::1] boundaries,
-                 Py_ssize_t min_size, *, const double[::1] penalties=None, Py_ssize_t max_segments=0):
+                 Py_ssize_t min_size, *, const double[::1] penalties=None, Py_ssize_t max_segments=0,
+                 dispersion=None):
         cdef EngineProblem problem
-        cdef GaussianLoss loss
+        cdef GaussianLoss gaussian
+        cdef CountsLoss counts
         problem.signal.values = &values[0]
         problem.signal.weights = first_or_null(weights)
         problem.boundaries = &boundaries[0]
@@ -47,8 +54,13 @@ cdef class PrunedLanes:
         problem.n_lanes = max_segments if penalties is None else penalties.shape[0]
         problem.penalties = first_or_null(penalties)
         problem.poll = poll
-        with nogil:
-            engine_solve(problem, loss, self.solution)
+        if dispersion is None:
+            with nogil:
+                engine_solve(problem, gaussian, self.solution)
+        else:
+            counts.dispersion = dispersion
+            with nogil:
+                engine_solve(problem, counts, self.solution)
 
     @property
     def costs(self):

@@ -1,4 +1,4 @@
-"""The two methods that need no tuning, for changes in the mean of one channel."""
+"""The default method for changes in the mean of one channel: docs/method.md describes its steps."""
 
 from __future__ import annotations
 
@@ -10,24 +10,18 @@ import numpy as np
 
 from minpen._arrays import Ints
 from minpen._changepoints.cleaning import clean, find_outliers
+from minpen._changepoints.losses.gaussian import Gaussian
 from minpen._changepoints.noise import Noise
 from minpen._changepoints.observations import Observations
 from minpen._changepoints.result import Segmentation, describe
 from minpen._changepoints.review import Review
 from minpen._changepoints.slope import SlopeHeuristic
-from minpen._changepoints.solver import Solver, unit_free
 from minpen._kernels.segments import summarise
 
 
-
-def textbook(data: Observations, factor: float, min_size: int, workers: int | Executor) -> Segmentation:
-    heuristic = SlopeHeuristic(unit_free(data), min_size, workers)
-    chosen = heuristic.select(factor)
-    return describe(data, chosen.model, calibration=heuristic.calibration(chosen, factor))
-
-
-def robust(data: Observations, factor: float, min_size: int, workers: int | Executor) -> Segmentation:
-    raw = unit_free(data)
+def segment_robustly(
+    data: Observations, raw: Gaussian, factor: float, min_size: int, workers: int | Executor
+) -> Segmentation:
     spikes = _spikes_on_noiseless_steps(raw)
     if spikes is not None:
         values = raw.values.copy()
@@ -47,27 +41,27 @@ def robust(data: Observations, factor: float, min_size: int, workers: int | Exec
         chosen = heuristic.select(factor)
         starts = review.without_single_points(chosen.model)
     starts = review.keep(starts, factor)
-    uneven_odds = review.heavy_tailed or cleaned.uneven
-    if uneven_odds:
+    non_gaussian = review.heavy_tailed or cleaned.uneven
+    if non_gaussian:
         starts = review.profile.relocate(starts, review.scales, review.min_size, True)
 
     outliers = find_outliers(raw, cleaned, starts)
+    many_outliers = len(outliers) > 1 + len(raw) / 1000
     weights, _, costs = summarise(cleaned.solver.values, raw.weights, starts)
     noise = Noise(
         sd=raw.scale * math.sqrt(costs.sum() / weights.sum() * len(raw) / max(len(raw) - len(starts), 1)),
         correlated=review.scales.correlated,
-        heavy_tailed=(review.heavy_tailed and cleaned.noisy_share == 1)
-        or len(outliers) > 1 + len(raw) / 1000,
+        heavy_tailed=(review.heavy_tailed and cleaned.noisy_share == 1) or many_outliers,
         uneven=cleaned.uneven,
     )
-    certainty = review.assess(starts, uneven_odds)
+    certainty = review.assess(starts, non_gaussian)
     calibration = heuristic.calibration(chosen, factor)
     return describe(
         data, starts, calibration=calibration, outliers=outliers, noise=noise, certainty=certainty
     )
 
 
-def _spikes_on_noiseless_steps(raw: Solver) -> Ints | None:
+def _spikes_on_noiseless_steps(raw: Gaussian) -> Ints | None:
     """If the values come in runs but for a few isolated points, those points."""
     alone = raw.lone_points()
     if np.count_nonzero(alone) > max(2, len(raw) / 100) or (alone[1:] & alone[:-1]).any():

@@ -1,0 +1,93 @@
+"""Changes in the mean that several channels share, and what other losses of several channels need too."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from minpen._arrays import Floats, Ints
+from minpen._changepoints.observations import Observations
+from minpen._changepoints.sampling import MEDIAN_STEP, middle, moves
+from minpen._changepoints.shapes import Rule, Spectrum
+from minpen._changepoints.solver import QuadraticSolver, Solver
+
+N_PAIRS = 128  # from which the spectrum of the noise is estimated
+STEP_LIMIT = 5  # in noise units; a longer step is a change
+
+
+class Channels(QuadraticSolver):
+    cost = "gaussian"
+
+    def rule(self) -> Rule:
+        n, (before, after) = self.n_free, neighbours(self)
+        steps, seen_share = self.values[after] - self.values[before], 1.0
+        if self.weights is not None:
+            product = self.weights[before] * self.weights[after]
+            steps *= np.sqrt(2 * product / (self.weights[before] + self.weights[after] + 1e-300))
+            seen_share = float(np.mean(self.weights > 0))
+        steps = np.clip(steps, -STEP_LIMIT, STEP_LIMIT)
+        spectrum = Spectrum.of_steps(steps @ steps.T)
+        guess = seen_share * self.values.shape[1] if self.lone_points().any() else 0.0
+        # Short segments miss some channels; the long ones that are selected have them all.
+        return Rule(lambda size: seen_share * spectrum.noise_gain(size, n), spectrum.shape(n), guess, n)
+
+
+def solver(data: Observations, automatic: bool) -> Solver:
+    values, weights, scale = columns(data)
+    weight_scale = 1.0 if weights is None else power_of_two(weights)
+    if weights is not None:
+        weights = weights / weight_scale
+    if automatic:
+        values /= noise_by_channel(values, weights)
+        return Channels(values, weights, data.boundaries)
+    return Channels(values, weights, data.boundaries, scale, weight_scale)
+
+
+def power_of_two(values: Floats) -> float:
+    """One near the largest magnitude."""
+    return 2.0 ** max(-1000, math.frexp(max(-values.min(), values.max()))[1] - 1)
+
+
+def columns(data: Observations) -> tuple[Floats, Floats | None, float]:
+    """A scaled copy of the values with a column per channel, the weights likewise, and the scale.
+
+    A missing value has weight zero.
+    """
+    values = data.values.reshape(len(data), -1)
+    weights = None if data.weights is None else data.weights[:, None]
+    missing = np.isnan(values)
+    if missing.any():
+        weights = np.where(missing, 0.0, 1.0 if weights is None else weights)
+        values = np.where(missing, np.nanmedian(values, axis=0), values)
+    scale = power_of_two(values)
+    return values * (1 / scale), weights, scale
+
+
+def steps_by_channel(values: Floats, weights: Floats | None) -> list[Floats]:
+    """The sizes of the steps between each channel's observed values, at weight 1."""
+    if weights is None:
+        return list(np.abs(np.diff(values, axis=0)).T)
+    found = []
+    for column, weight in zip(values.T, np.broadcast_to(weights, values.shape).T, strict=True):
+        spread = 0.5 / weight[weight > 0]
+        found.append(np.abs(np.diff(column[weight > 0])) / np.sqrt(spread[1:] + spread[:-1]))
+    return found
+
+
+def noise_by_channel(values: Floats, weights: Floats | None) -> Floats:
+    """Each channel's standard deviation at weight 1; 1 for a constant channel."""
+    found = []
+    for steps in steps_by_channel(values, weights):
+        rough = middle(moves(steps)) / MEDIAN_STEP
+        found.append(
+            rough * math.sqrt(np.mean(np.minimum(steps / rough, STEP_LIMIT) ** 2) / 2) if steps.any() else 1
+        )
+    return np.array(found, float)
+
+
+def neighbours(solver: Solver) -> tuple[Ints, Ints]:
+    """Evenly spaced pairs of adjacent rows of one group. No row is in two."""
+    before = np.arange(0, len(solver) - 1, max(2, len(solver) // N_PAIRS))
+    before = before[~np.isin(before + 1, solver.boundaries)]
+    return before, before + 1

@@ -1,0 +1,71 @@
+"""Changes in the mean: the weighted residual sum of squares."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+
+from minpen._arrays import Floats
+from minpen._changepoints.losses import channels
+from minpen._changepoints.observations import Observations
+from minpen._changepoints.sampling import MEDIAN_STEP, middle, moves, sample
+from minpen._changepoints.shapes import Rule, lebarbier, noise_gain
+from minpen._changepoints.solver import PrunedSolver, Solver
+
+
+class Gaussian(PrunedSolver):
+    def rule(self) -> Rule:
+        n = self.n_free
+        guess = (middle(moves(self.steps())) / MEDIAN_STEP) ** 2 if self.lone_points().any() else 0.0
+        return Rule(partial(noise_gain, n=n), partial(lebarbier, n=n), guess, perfect_size=n)
+
+    def steps(self) -> Floats:
+        """The sizes of the steps between neighbours, at weight 1. Between groups, the step before repeats."""
+        steps = np.subtract(self.values[1:], self.values[:-1])
+        np.abs(steps, out=steps)
+        if self.weights is not None:
+            spread = 0.5 / self.weights
+            steps /= np.sqrt(spread[1:] + spread[:-1])
+        if self.n_groups > 1:
+            between = self.boundaries[1:-1] - 1
+            steps[between] = 0
+            steps[between] = steps[between - 1]
+        return steps
+
+
+def solver(data: Observations, automatic: bool) -> Solver:
+    if data.values.ndim == 2:
+        return channels.solver(data, automatic)
+    return unit_free(data) if automatic else as_given(data)
+
+
+def as_given(data: Observations) -> Gaussian:
+    """Centres the values and scales them by a power of two, which rounds nothing further."""
+    scale = channels.power_of_two(data.values)
+    centred = data.values * (1 / scale)
+    centred -= middle(sample(centred))
+    if data.weights is None:
+        return Gaussian(centred, None, data.boundaries, scale)
+    weight_scale = channels.power_of_two(data.weights)
+    return Gaussian(centred, data.weights / weight_scale, data.boundaries, scale, weight_scale)
+
+
+def unit_free(data: Observations) -> Gaussian:
+    """Measures the values in typical steps between neighbours, to 26 binary places.
+
+    Data in other units then become the same bits, so even ties are broken alike.
+    """
+    given = as_given(data)
+    values, weights, weight_unit = given.values, given.weights, 1.0
+    steps = np.abs(sample(values[1:]) - sample(values[:-1]))
+    unit = middle(moves(steps if steps.any() else np.abs(np.diff(values))))
+    unit = max(unit, 1e-70)  # keeps fourth powers finite
+    values *= 2**26 / unit
+    np.rint(values, out=values)
+    values *= 2**-26
+    if weights is not None:
+        weight_unit = middle(sample(weights))
+        mantissa, exponent = np.frexp(weights / weight_unit)
+        weights = np.ldexp(np.rint(mantissa * 2**26), exponent - 26)
+    return Gaussian(values, weights, data.boundaries, given.scale * unit, given.weight_scale * weight_unit)

@@ -1,0 +1,57 @@
+"""Any change in distribution: the scatter in the feature space of a Gaussian kernel."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+
+from minpen._arrays import Floats
+from minpen._changepoints.losses.channels import columns, neighbours
+from minpen._changepoints.observations import Observations
+from minpen._changepoints.sampling import middle, moves, sample
+from minpen._changepoints.shapes import Rule, Spectrum
+from minpen._changepoints.solver import QuadraticSolver, Solver
+
+N_ROWS = 48  # to twice as many, for the median distance
+
+
+class Kernel(QuadraticSolver):
+    """Values are in bandwidths."""
+
+    cost = "kernel"
+
+    def rule(self) -> Rule:
+        n, (before, after) = self.n_free, neighbours(self)
+        pairs = self.values[np.concatenate((before, after))]
+        kernel = np.exp(-_squared_distances(pairs) / 2).reshape(2, len(before), 2, len(before))
+        gram = (kernel[0, :, 0] - kernel[0, :, 1] - kernel[1, :, 0] + kernel[1, :, 1]) / 2
+        spectrum = Spectrum.of_steps(gram)
+        guess = max(float(np.trace(gram)) / max(len(gram), 1), 1e-6) if self.lone_points().any() else 0.0
+        return Rule(partial(spectrum.noise_gain, n=n), spectrum.shape(n), guess, perfect_size=n)
+
+
+def solver(data: Observations, automatic: bool) -> Solver:
+    values, weights, scale = columns(data)
+    if weights is not None and weights.shape[1] > 1:
+        row = data.locate(np.flatnonzero((weights == 0).any(axis=1)))[0]
+        raise ValueError(
+            f"loss='kernel' needs whole rows, but row {row} is partly missing; set all of it to NaN"
+        )
+    if weights is not None and automatic:
+        weights = weights / weights.mean()
+    # Each channel counts alike, and the median distance between rows is one bandwidth.
+    values -= np.median(sample(values), axis=0)
+    spreads = np.array([middle(moves(column)) for column in np.abs(values).T])
+    distances = _squared_distances(np.clip(sample(values, N_ROWS) / spreads, -1e100, 1e100))
+    bandwidths = spreads * middle(moves(distances.ravel())) ** 0.5
+    parameters = {"bandwidth": (bandwidths * scale).reshape(data.values.shape[1:]).tolist()}
+    values = np.clip(values / bandwidths, -1e100, 1e100)
+    return Kernel(values, weights, data.boundaries, parameters=parameters, cost_parameters=np.ones(1))
+
+
+def _squared_distances(rows: Floats) -> Floats:
+    total = np.zeros((len(rows), len(rows)))
+    for column in rows.T:
+        total += np.subtract.outer(column, column) ** 2
+    return total

@@ -1,0 +1,48 @@
+"""Changes in the mean, the variance or both: twice the negative Gaussian log-likelihood."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+
+import numpy as np
+
+from minpen._changepoints.losses.channels import columns, steps_by_channel
+from minpen._changepoints.observations import Observations
+from minpen._changepoints.shapes import Rule, Spectrum
+from minpen._changepoints.solver import QuadraticSolver, Solver
+
+# A variance needs two points. With so few it is often tiny by chance, which a calibrated penalty does not cover.
+LEAST_SIZE, LEAST_AUTOMATIC_SIZE = 2, 5
+
+
+class MeanVariance(QuadraticSolver):
+    cost = "mean-variance"
+
+    def rule(self) -> Rule:
+        n, freedom = self.n_free, 2 * self.values.shape[1]
+        spectrum = Spectrum(freedom, freedom, freedom)
+        return Rule(partial(spectrum.noise_gain, n=n), spectrum.shape(n), freedom, n, False, least_kappa=1.0)
+
+
+def solver(data: Observations, automatic: bool) -> Solver:
+    values, weights, scale = columns(data)
+    seen = None if weights is None else (weights > 0).astype(float)
+    # No density may exceed one over the resolution, so ties gain no more than they are worth.
+    resolutions = np.array(
+        [steps.min(initial=2.0, where=steps > 0) for steps in steps_by_channel(values, seen)]
+    )
+    floors = np.maximum(resolutions**2 / (2 * math.pi), 1e-290)
+    if weights is not None and automatic:
+        weights = weights / weights[weights > 0].mean()
+    total = values.size if weights is None else np.broadcast_to(weights, values.shape).sum()
+    least = [floor * scale * scale for floor in floors.tolist()]
+    return MeanVariance(
+        values,
+        weights,
+        data.boundaries,
+        offset=float(2 * math.log(scale) * total),
+        parameters={"least_variance": least if data.values.ndim == 2 else least[0]},
+        least_size=LEAST_AUTOMATIC_SIZE if automatic else LEAST_SIZE,
+        cost_parameters=floors,
+    )

@@ -1,0 +1,91 @@
+"""Penalty shapes for change points, and the rule that a loss hands to the slope heuristic.
+
+A group's start is no choice, so it counts neither as a segment nor as a point: with G groups, a model
+of D segments among n points has size D - G + 1 among n - G + 1.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from minpen._arrays import Floats
+
+
+@dataclass(frozen=True)
+class Rule:
+    """How to calibrate one signal. Over large sizes, its contrast falls as kappa * noise_gain."""
+
+    noise_gain: Callable[[Floats], Floats]
+    shape: Callable[[float], float]  # increasing and concave; the final penalty is factor * kappa * shape
+    guess: float  # of the contrast that one point of noise adds; 0 if there is no noise
+    perfect_size: int  # the first with no contrast left
+    has_perfect_fit: bool = True
+    least_kappa: float = 0.0  # A likelihood knows the least noise that there can be.
+
+
+def allowance(count: Any) -> Any:
+    """By how much to raise a variance that was measured on `count` points.
+
+    It is Student's correction to a squared score of about three standard errors.
+    """
+    return 1 + 6 / count
+
+
+def lebarbier(size: float, n: int) -> float:
+    return size * (math.log(n / size) + 2.5)
+
+
+def noise_gain(size: Floats, n: int) -> Floats:
+    """How much of unit-variance Gaussian noise the best model of each size absorbs.
+
+    It has Lebarbier's form for small sizes, and levels off at n, where the fit is perfect.
+    The constant 1.75 matches simulated curves to about 0.5% of n.
+    """
+    share = np.maximum(size - 1, 1e-9) / max(n - 1, 1)
+    return (size - 1) * (1 - np.log(share) + 1.75 * (1 - np.sqrt(share)) ** 2)
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """Noise in several dimensions, by the sums of the first three powers of its covariance's eigenvalues."""
+
+    trace: float
+    squares: float
+    cubes: float
+
+    @classmethod
+    def of_steps(cls, gram: Floats) -> Spectrum:
+        """From the inner products of independent draws of the noise, scaled to a trace of 1."""
+        count, trace = len(gram), float(np.trace(gram))
+        if count < 8 or trace <= 0:
+            return cls(1, 1, 1)
+        # Without the diagonal, these sums have no bias from the size of the sample.
+        others = (gram - np.diag(np.diag(gram))) * (count / trace)
+        squares = min(max(float(np.sum(others**2)) / math.perm(count, 2), 1e-6), 1)
+        cubes = float(np.sum(others @ others * others)) / math.perm(count, 3)
+        return cls(1, squares, min(max(cubes, squares**2), squares**1.5))
+
+    def noise_gain(self, size: Floats, n: int) -> Floats:
+        """Each segment absorbs the trace, and the choice of its place a share of the spread about it."""
+        return self.trace * (size - 1) + math.sqrt(self.squares) * (noise_gain(size, n) - (size - 1))
+
+    def shape(self, n: int) -> Callable[[float], float]:
+        """Arlot, Celisse and Harchaoui's c1 log C(n - 1, D - 1) + c2 D, halved.
+
+        A false change gains about a shifted multiple of a chi-squared variable with the same three
+        moments. c1 and c2 follow its quantiles at the false-alarm rate of Lebarbier's penalty.
+        """
+        unit = self.cubes / self.squares
+        extra = 0.28 * math.sqrt(max(self.squares / unit**2 - 1, 0))
+        c1, c2 = unit * (2 + extra), self.trace + unit * (2 + 8.5 * extra)
+
+        def shape(size: float) -> float:
+            half = min(size, (n + 1) / 2)  # Beyond, the number of models would fall again.
+            return (c1 * (math.lgamma(n) - math.lgamma(half) - math.lgamma(n + 1 - half)) + c2 * size) / 2
+
+        return shape
