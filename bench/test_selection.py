@@ -1,44 +1,16 @@
 """Calibration and variable selection beside their peers, on simulated data: pytest bench/test_selection.py"""
 
-import shutil
-import subprocess
-
 import numpy as np
 import pytest
 from sklearn.linear_model import LassoCV
 
 import minpen
 
-# Answers each line of input with the selected row, so that R's start is not timed.
-CAPUSHE = """
-if (!suppressMessages(require(capushe, quietly = TRUE))) quit()
-models <- read.table(commandArgs(TRUE)[1]); method <- get(commandArgs(TRUE)[2])
-requests <- file("stdin", "r")
-while (length(readLines(requests, 1))) cat(suppressWarnings(method(models))@model, "\\n")
-"""
-
-
-def time_capushe(benchmark, function, table, folder):
-    if not shutil.which("Rscript"):
-        pytest.skip("needs R")
-    np.savetxt(folder / "models.txt", table)
-    (folder / "capushe.R").write_text(CAPUSHE)
-    command = ["Rscript", "capushe.R", "models.txt", function]
-    with subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as r:
-
-        def ask():
-            r.stdin.write(b"\n")
-            return r.stdout.readline()
-
-        if not ask():
-            pytest.skip("needs R's capushe")
-        return int(benchmark(ask))
-
 
 @pytest.mark.parametrize("tool", ["minpen", "R capushe"])
 @pytest.mark.parametrize("rows", [100, 500, 2000])
 @pytest.mark.parametrize(("method", "function"), [("ddse", "DDSE"), ("jump", "Djump")])
-def test_calibrate(benchmark, tool, rows, method, function, tmp_path):
+def test_calibrate(benchmark, r_job, tool, rows, method, function, tmp_path):
     benchmark.group = f"calibrate by {method}, {rows} models"
     sizes = np.arange(1.0, rows + 1)
     contrast = -np.cumsum((15 / sizes + np.random.default_rng(0).standard_normal(rows)) ** 2)
@@ -49,8 +21,9 @@ def test_calibrate(benchmark, tool, rows, method, function, tmp_path):
     if tool == "minpen":
         assert benchmark(ours) < rows / 2
     else:
-        table = np.column_stack([sizes - 1, sizes, sizes, contrast])
-        assert time_capushe(benchmark, function, table, tmp_path) == ours()
+        np.savetxt(tmp_path / "models", np.column_stack([sizes - 1, sizes, sizes, contrast]))
+        job = r_job("capushe", 'models <- read.table("models")', f"suppressWarnings({function}(models))@model")
+        assert benchmark(job) == [ours()]
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
