@@ -17,7 +17,10 @@ for library in ("OMP", "OPENBLAS", "NUMBA", "RAYON"):
 def _rscript_with(package):
     for folder in os.get_exec_path():
         program = shutil.which("Rscript", path=folder)
-        if program and subprocess.run([program, "-e", f"library({package})"], capture_output=True).returncode == 0:
+        if (
+            program
+            and subprocess.run([program, "-e", f"library({package})"], capture_output=True).returncode == 0
+        ):
             return program
     pytest.skip(f"needs R with {package}")
 

@@ -20,7 +20,9 @@ def zigzag(rng, n_segments, low, high):
 
 
 def poisson(rate, low, high):
-    return lambda rng, lengths: rng.poisson(rate * np.exp(zigzag(rng, len(lengths), low, high)).repeat(lengths))
+    return lambda rng, lengths: rng.poisson(
+        rate * np.exp(zigzag(rng, len(lengths), low, high)).repeat(lengths)
+    )
 
 
 def negative_binomial(rate, dispersion, low, high):
@@ -38,8 +40,12 @@ def spread(rng, lengths):
 def channels(count, jump, correlation=0.0, missing=0.0):
     def draw(rng, lengths):
         n = sum(lengths)
-        means = np.cumsum(rng.normal(0, jump / count**0.5, (len(lengths), count)), axis=0).repeat(lengths, axis=0)
-        noise = (1 - correlation) ** 0.5 * rng.normal(size=(n, count)) + correlation**0.5 * rng.normal(size=(n, 1))
+        means = np.cumsum(rng.normal(0, jump / count**0.5, (len(lengths), count)), axis=0).repeat(
+            lengths, axis=0
+        )
+        noise = (1 - correlation) ** 0.5 * rng.normal(size=(n, count)) + correlation**0.5 * rng.normal(
+            size=(n, 1)
+        )
         return np.where(rng.random((n, count)) < missing, np.nan, means + noise)
 
     return draw

@@ -6,7 +6,12 @@ import pytest
 import minpen
 
 # The loss, the number of channels, and the name that ruptures and rustures give it.
-KERNEL_JOBS = [("gaussian", 4, "linear"), ("gaussian", 32, "linear"), ("kernel", 1, "rbf"), ("kernel", 4, "rbf")]
+KERNEL_JOBS = [
+    ("gaussian", 4, "linear"),
+    ("gaussian", 32, "linear"),
+    ("kernel", 1, "rbf"),
+    ("kernel", 4, "rbf"),
+]
 
 
 def simulate(n, n_channels, n_changes, *, vary_spread=False):

@@ -67,7 +67,9 @@ def test_short_penalty(benchmark, n, shape, tool):
 
 @pytest.mark.parametrize("tool", ["minpen", "ruptures", "rustures"])
 @pytest.mark.parametrize("shape", ["20 changes", "noiseless ramp"])
-@pytest.mark.parametrize(("n", "size"), [(100, 10), (100, 50), (1000, 10), (1000, 100), (10_000, 10), (10_000, 100)])
+@pytest.mark.parametrize(
+    ("n", "size"), [(100, 10), (100, 50), (1000, 10), (1000, 100), (10_000, 10), (10_000, 100)]
+)
 def test_short_path(benchmark, n, size, shape, tool):
     benchmark.group = f"path, n={n}, {size} segments, {shape}"
     y = simulate(shape, n)

@@ -22,7 +22,9 @@ def test_calibrate(benchmark, r_job, tool, rows, method, function, tmp_path):
         assert benchmark(ours) < rows / 2
     else:
         np.savetxt(tmp_path / "models", np.column_stack([sizes - 1, sizes, sizes, contrast]))
-        job = r_job("capushe", 'models <- read.table("models")', f"suppressWarnings({function}(models))@model")
+        job = r_job(
+            "capushe", 'models <- read.table("models")', f"suppressWarnings({function}(models))@model"
+        )
         assert benchmark(job) == [ours()]
 
 

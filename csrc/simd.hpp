@@ -59,16 +59,4 @@ inline Vec vsqrt(Vec x) { return Vec{__builtin_sqrt(x[0]), __builtin_sqrt(x[1])}
 inline unsigned less(Vec a, Vec b) { return (a[0] < b[0]) | (a[1] < b[1]) << 1; }
 #endif
 
-inline double largest(Vec x) {
-#if defined(__AVX512F__)
-  x = vmax(x, __builtin_shufflevector(x, x, 4, 5, 6, 7, 0, 1, 2, 3));
-  x = vmax(x, __builtin_shufflevector(x, x, 2, 3, 0, 1, 6, 7, 4, 5));
-#elif defined(__AVX2__)
-  x = vmax(x, __builtin_shufflevector(x, x, 2, 3, 0, 1));
-#endif
-  return x[0] > x[1] ? x[0] : x[1];
-}
-
-inline double smallest(Vec x) { return -largest(-x); }
-
 }  // namespace minpen

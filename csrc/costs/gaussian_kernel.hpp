@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "costs/moments.hpp"
-#include "dynamic/shuffle.hpp"
+#include "shuffle.hpp"
 #include "vector_math.hpp"
 
 namespace minpen::dynamic {

@@ -5,7 +5,7 @@
 // won, and that one chunk is searched afterwards. The earliest candidate wins a tie.
 #pragma once
 
-#include "dynamic/shuffle.hpp"
+#include "shuffle.hpp"
 #include "dynamic/sweep.hpp"
 
 namespace minpen::dynamic {
@@ -32,7 +32,7 @@ struct TileMinima {
       for (int j = 0; j < kTile; ++j) least[j] = vmin(base + costs[j], least[j]);
     }
     for (int j = 0; j < kTile; j += kWidth) {
-      const Vec found = row_minima(least + j), known = load(value + j);
+      const Vec found = reduce_rows<vmin>(least + j), known = load(value + j);
       store(chunk + j, found < known ? splat(double(slot)) : load(chunk + j));
       store(value + j, vmin(found, known));
     }

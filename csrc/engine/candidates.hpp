@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "../shuffle.hpp"
 #include "stretch.hpp"
 
 namespace minpen::engine {
@@ -67,34 +68,41 @@ class Candidates {
     bound(n_packs, costs(reference));
   }
 
-  // Gives a young column the extreme means of the stretches that end at it and start at or after
-  // `earliest`. Returns whether it passes the hull test.
-  bool look_left(Index young, Index earliest) {
+  // Gives each young column the extreme means of the stretches that end at it and start at or after
+  // its `earliest`. Bit i of the result says whether column i passes the hull test.
+  unsigned look_left(const double* earliest) {
     // Far columns would add little to the test.
-    constexpr Index kReach = 16;
+    constexpr Index kReach = 12;
     const Index first = std::max(kFirstOld, end_ - kReach);
-    const Vec from = splat(std::max(earliest, position(first)));
-    Vec highest = splat(-kInf), lowest = splat(kInf);
-    const auto include = [&](Index v) {
-      const Mask inside = packs_[v].position >= from;
-      highest = inside ? vmax(steps_[v].mean[young], highest) : highest;
-      lowest = inside ? vmin(steps_[v].mean[young], lowest) : lowest;
-    };
-    for (Index v = 0; v < kBlock / kWidth; ++v) include(v);
-    for (Index v = first / kWidth; v * kWidth < end_; ++v) include(v);
-    field(young, &Pack::left_max) = largest(highest);
-    field(young, &Pack::left_min) = smallest(lowest);
-    return on_hull(young);
-  }
-
-  // Bit i says whether young column i passes the hull test against the one point on its left.
-  unsigned first_look(const Block& block) const {
+    const Vec farthest = splat(position(first));
     unsigned passed = 0;
-    for (int v = 0; v < kBlock / kWidth; ++v) {
-      const Vec left = load(block.values + v * kWidth);
-      passed |= (less(left, packs_[v].right_min) | less(packs_[v].right_max, left)) << v * kWidth;
+    for (int young = 0; young < kBlock / kWidth; ++young) {
+      Vec highest[kWidth], lowest[kWidth];
+      for (int i = 0; i < kWidth; ++i) highest[i] = splat(-kInf), lowest[i] = splat(kInf);
+      const auto include = [&](Index v) {
+        const Vec position = packs_[v].position >= farthest ? packs_[v].position : splat(-1);
+        for (int i = 0, t = young * kWidth; i < kWidth; ++i, ++t) {
+          const Mask inside = position >= earliest[t];
+          highest[i] = inside ? vmax(steps_[v].mean[t], highest[i]) : highest[i];
+          lowest[i] = inside ? vmin(steps_[v].mean[t], lowest[i]) : lowest[i];
+        }
+      };
+      for (Index v = 0; v <= young; ++v) include(v);
+      for (Index v = first / kWidth; v * kWidth < end_; ++v) include(v);
+      Pack& pack = packs_[young];
+      pack.left_max = reduce_rows<vmax>(highest);
+      pack.left_min = reduce_rows<vmin>(lowest);
+      passed |= (less(pack.left_max, pack.right_min) | less(pack.right_max, pack.left_min)) << young * kWidth;
     }
     return passed;
+  }
+
+  // The least that a young column's segment can cost, measured from the reference's cost at its birth.
+  double young_floor(Index reference) const {
+    const double* at_birth = costs(reference);
+    double floor = kInf;
+    for (Index c = 0; c < kBlock - 1; ++c) floor = std::min(floor, at_birth[c * kWidth] + lowest(c));
+    return floor;
   }
 
   bool on_hull(Index c) const {

@@ -56,7 +56,7 @@ class Engine {
       for (;; row_ += kBlock) {
         if (interrupted()) return;
         advance();
-        for (Index j = 0; j < n_vectors_; ++j) choose(j);
+        choose();
         if (row_ + kBlock >= n_rows_) break;
         prune();
       }
@@ -66,7 +66,7 @@ class Engine {
 
  private:
   static constexpr Index kFirstOld = Candidates::kFirstOld;
-  static constexpr Index kPromoteEvery = 4 * kBlock, kPromoteAge = 2 * kBlock;
+  static constexpr Index kPromoteEvery = 6 * kBlock, kPromoteAge = 3 * kBlock;
   static constexpr Index kNeighbours = 64;  // bounds the pairs compared on smooth data
   static constexpr Index kWorkPerPoll = 1 << 19;
 
@@ -141,31 +141,47 @@ class Engine {
     for (Index c = first_unpromoted_, end = candidates_.end(); c < end; ++c) visit(c, slot_of_[c]);
   }
 
-  void choose(Index j) {
-    Vec* const costs = table_.costs(row_) + j;
-    Vec* const labels = table_.labels(row_) + j;
-    for (int t = 0; t < kBlock; ++t) costs[t * table_.stride()] = splat(kInf), labels[t * table_.stride()] = Vec{};
-
-    // Measured from the reference's cost, no lane's best rises above the ceiling in this block.
-    Vec ceiling = splat(kInf);
-    for_old(j, [&](Index c, Index slot) { ceiling = vmin(slots_.entry(slot, j).value + candidates_.highest(c), ceiling); });
+  // Measured from the reference's cost, each lane's best stays between a floor and a ceiling in this
+  // block. A candidate that cannot get below the ceiling is skipped.
+  void choose() {
     const double* reference = candidates_.costs(reference_);
     const double size = std::abs(reference[0]) + std::abs(reference[(kBlock - 1) * kWidth]);
-    ceiling += 1e-13 * (vmax(ceiling, -ceiling) + size) + 1e-300;  // room for rounding and ties
+    const double young_floor = lag_ ? -kInf : candidates_.young_floor(reference_);
+    Vec floor_below = splat(kInf);
+    for (Index j = 0; j < n_vectors_; ++j) {
+      Vec floor = splat(kInf), ceiling = splat(kInf);
+      for_old(j, [&](Index c, Index slot) {
+        const Vec value = slots_.entry(slot, j).value;
+        floor = vmin(value + candidates_.lowest(c), floor);
+        ceiling = vmin(value + candidates_.highest(c), ceiling);
+      });
+      ceiling += 1e-13 * (vmax(ceiling, -ceiling) + size) + 1e-300;  // room for rounding and ties
 
-    for_old(j, [&](Index c, Index slot) {
-      const Entry& entry = slots_.entry(slot, j);
-      if (less(entry.value + candidates_.lowest(c), ceiling)) offer(c, j, entry, slots_.record(slot, j), 0);
-    });
-    std::int32_t* const records = &young_records_[j * kBlock];
-    std::fill_n(records, kBlock, Slots::kNoRecord);
-    for (Index c = first_young(); c < kBlock - 1; ++c) {
-      const Entry entry = young_entry(c, j);
-      if (less(entry.value + candidates_.lowest(c), ceiling)) offer(c, j, entry, records[c], c + 1);
+      bool untouched = true;
+      for_old(j, [&](Index c, Index slot) {
+        const Entry& entry = slots_.entry(slot, j);
+        if (!less(entry.value + candidates_.lowest(c), ceiling)) return;
+        untouched ? offer<true>(c, j, entry, slots_.record(slot, j), 0) : offer<false>(c, j, entry, slots_.record(slot, j), 0);
+        untouched = false;
+      });
+      for (int t = 0; untouched && t < kBlock; ++t) table_.costs(row_ + t)[j] = splat(kInf), table_.labels(row_ + t)[j] = Vec{};
+
+      std::int32_t* const records = &young_records_[j * kBlock];
+      std::fill_n(records, kBlock, Slots::kNoRecord);
+      const Vec source = lane_step_ ? shift_in(floor_below, floor) : floor;
+      if (less(source + prices_[j] + young_floor, ceiling) || lag_)
+        for (Index c = first_young(); c < kBlock - 1; ++c) {
+          const Entry entry = young_entry(c, j);
+          const Vec lowest = entry.value + candidates_.lowest(c);
+          floor = vmin(lowest, floor);
+          if (less(lowest, ceiling)) offer<false>(c, j, entry, records[c], c + 1);
+        }
+      floor_below = floor;
     }
   }
 
   // Lets one candidate improve the block's rows of the table, and records it when it first does.
+  template <bool kFirst>
   void offer(Index c, Index j, const Entry& entry, std::int32_t& record, int first_step) {
     std::deque<Record>& records = solution_.records[j];
     const Index position = candidates_.position(c), stride = table_.stride();
@@ -174,14 +190,14 @@ class Engine {
     const double* const segment_costs = candidates_.costs(c);
     Vec* const costs = table_.costs(row_) + j;
     Vec* const labels = table_.labels(row_) + j;
-    unsigned wins = 0;
+    Vec lead{};
     for (int t = first_step; t < kBlock; ++t) {
-      const Vec cost = value + segment_costs[t * kWidth], best = costs[t * stride];
-      wins |= less(cost, best);
-      labels[t * stride] = cost < best ? own_label : labels[t * stride];
+      const Vec cost = value + segment_costs[t * kWidth], best = kFirst ? splat(kInf) : costs[t * stride];
+      lead = vmin(cost - best, lead);
+      labels[t * stride] = cost < best ? own_label : kFirst ? Vec{} : labels[t * stride];
       costs[t * stride] = vmin(cost, best);
     }
-    if (wins && record == Slots::kNoRecord) {
+    if (less(lead, Vec{}) && record == Slots::kNoRecord) {
       record = id;
       Record& added = records.emplace_back();
       added.position = position;
@@ -189,14 +205,19 @@ class Engine {
     }
   }
 
-  // The earliest start of a stretch that the hull test may use on the left of a young candidate:
-  // it must be a place to which the change could move in every lane.
-  Index earliest_move(Index young) {
-    const Vec* labels = table_.labels(row_ + young - lag_);
-    Vec latest = labels[0];
-    for (Index j = 1; j < n_vectors_; ++j) latest = vmax(labels[j], latest);
+  // For each young candidate, the earliest start of a stretch that the hull test may use on its left:
+  // a place to which the change could move in every lane.
+  void find_earliest_moves(double* earliest) {
     const bool may_vanish = problem_.penalties && !lag_;
-    return label::position(largest(latest)) + (may_vanish ? 0 : lag_ + 1);
+    for (int first = 0; first < kBlock; first += kWidth) {
+      Vec latest[kWidth];
+      for (int i = 0; i < kWidth; ++i) {
+        const Vec* labels = table_.labels(row_ + first + i - lag_);
+        latest[i] = labels[0];
+        for (Index j = 1; j < n_vectors_; ++j) latest[i] = vmax(labels[j], latest[i]);
+      }
+      store(earliest + first, label::positions(reduce_rows<vmax>(latest)) + (may_vanish ? 0.0 : lag_ + 1.0));
+    }
   }
 
   // Whether a new change at the block's end beats a candidate at every level, in every lane.
@@ -210,12 +231,9 @@ class Engine {
   }
 
   void prune() {
-    unsigned survivors = 0;
-    const unsigned passed = candidates_.first_look(block_);
-    for (Index c = first_young(); c < kBlock; ++c) {
-      const Index earliest = earliest_move(c);
-      if (passed >> c & 1 || earliest > block_.start + c) survivors |= unsigned{candidates_.look_left(c, earliest)} << c;
-    }
+    double earliest[kBlock];
+    find_earliest_moves(earliest);
+    unsigned survivors = candidates_.look_left(earliest) & ~0u << std::min<Index>(first_young(), kBlock);
 
     const bool promotes = (row_ + kBlock) % kPromoteEvery == 0;
     Index end = first_unpromoted_;

@@ -33,6 +33,11 @@ inline double make(Index position, Index record) {
 }
 
 inline Index position(double label) { return bits(label) >> kRecordBits & kMaxPosition; }
+inline Vec positions(Vec labels) {
+  // An integer in the low bits of 2^52 is exactly its excess over 2^52.
+  const Vec base = splat(0x1p52);
+  return Vec(Mask(base) | (Mask(labels) >> kRecordBits & kMaxPosition)) - base;
+}
 inline std::int32_t record(double label) { return bits(label) & ((std::uint64_t{1} << kRecordBits) - 1); }
 
 }  // namespace label

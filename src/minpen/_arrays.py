@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from minpen._kernels.segments import all_finite
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
@@ -31,8 +33,7 @@ def as_floats(values: Any, name: str, ndim: tuple[int, ...] = (1,)) -> Floats:
         raise ValueError(f"{name} must be {wanted}-dimensional, but has shape {array.shape}")
     if array.size == 0:
         raise ValueError(f"{name} is empty")
-    infinite = np.isinf(array)
-    if infinite.any():
+    if not all_finite(array.ravel()) and (infinite := np.isinf(array)).any():
         position = np.argwhere(infinite)[0][0]
         raise ValueError(f"{name} is infinite at position {position}; use NaN for a missing value")
     return array

@@ -11,7 +11,8 @@ import numpy as np
 from minpen._arrays import Floats, Ints
 from minpen._changepoints.losses.gaussian import Gaussian
 from minpen._changepoints.sampling import MEDIAN_STEP, middle, moves, sample
-from minpen._kernels.segments import calm_means, pull_in, running_median, summarise
+from minpen._kernels.segments import summarise
+from minpen._kernels.smoothing import calm_means, pull_in, running_median
 
 # In noise units from the running median. Gaussian noise passes them once in a thousand and a million points.
 REACH, OUTLIER_REACH = 3.5, 5.0
@@ -59,7 +60,7 @@ def find_outliers(raw: Gaussian, cleaned: Cleaned, starts: Ints) -> Ints:
     suspects = cleaned.suspects
     if not len(suspects):
         return suspects
-    _, levels, _ = summarise(cleaned.solver.values, cleaned.solver.weights, starts)
+    levels, _ = summarise(cleaned.solver.values, cleaned.solver.weights, starts)
     segments = np.searchsorted(starts, suspects, side="right") - 1
     far = np.abs(raw.values[suspects] - levels[segments]) > cleaned.margins
     spared = np.bincount(segments[far], minlength=len(starts)) == np.diff(starts, append=len(raw))

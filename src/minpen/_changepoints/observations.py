@@ -9,13 +9,13 @@ import numpy as np
 
 from minpen._arrays import Bools, Floats, Ints, as_floats
 from minpen._changepoints.frames import Origin, unwrap
-from minpen._result import Result
+from minpen._kernels.segments import all_finite
 
 MAX_VALUES = 10**9
 
 
 @dataclass(frozen=True, eq=False)
-class Observations(Result):
+class Observations:
     values: Floats  # one per point, or a row of channels in which some may be NaN
     weights: Floats | None  # positive
     boundaries: Ints  # of the groups that have points, from 0 to len(values)
@@ -45,12 +45,21 @@ class Observations(Result):
         """The caller's positions of observed points."""
         return indices if self.positions is None else self.positions[indices]
 
+    def changepoints(self, starts: Ints) -> Ints:
+        """The caller's positions of the starts that are no group's."""
+        return self.locate(
+            starts[1:] if self.n_groups == 1 else np.delete(starts, starts.searchsorted(self.boundaries[:-1]))
+        )
+
     def spans(self, starts: Ints) -> tuple[Ints, Ints, Bools]:
         """Segments' starts and ends in the caller's positions, and which of them follow a change.
 
         A missing point belongs to the segment before it, or else to the first of its group.
         """
         located = self.locate(starts)
+        if len(self.group_edges) == 2:
+            edges = np.concatenate((self.group_edges[:1], located[1:], self.group_edges[1:]))
+            return edges[:-1], edges[1:], starts > 0
         group = np.searchsorted(self.group_edges, located, side="right") - 1
         changes = np.zeros(len(starts), bool)
         changes[1:] = group[1:] == group[:-1]
@@ -66,25 +75,30 @@ def observe(y: Any, weights: Any, groups: Any) -> Observations:
         raise ValueError(f"y has {values.size:,} values; the limit is {MAX_VALUES:,}")
     if values.shape[1:] == (1,):
         values = values[:, 0]
-    observed = ~np.isnan(values)
-    if values.ndim == 2:
-        if observed.any() and not observed.any(axis=0).all():
-            raise ValueError(f"every value of channel {np.argmin(observed.any(axis=0))} of y is missing")
-        observed = observed.any(axis=1)
+    edges = _group_edges(groups, len(values))
+    observed = None if all_finite(values.ravel()) else _has_a_value(values)
     if weights is not None:
         weights = as_floats(weights, "weights")
         _check_length(weights, "weights", len(values))
         if (weights < 0).any():
             raise ValueError(f"weights is negative at position {np.argmax(weights < 0)}")
-        observed &= weights > 0
-    edges = _group_edges(groups, len(values))
-    if observed.all():  # Copies, since results keep them.
-        return Observations(
+        observed = weights > 0 if observed is None else observed & (weights > 0)
+    if observed is None or observed.all():  # Copies, since results keep them.
+        data = Observations(
             values.copy(), None if weights is None else weights.copy(), edges, None, edges, origin
         )
-    if not observed.any():
+    elif observed.any():
+        data = Observations(values, weights, edges, None, edges, origin).select(observed)
+    else:
         raise ValueError("every point of y is missing: NaN, or of zero weight")
-    return Observations(values, weights, edges, None, edges, origin).select(observed)
+    if values.ndim == 2 and observed is not None and (empty := np.isnan(data.values).all(axis=0)).any():
+        raise ValueError(f"every value of channel {np.argmax(empty)} of y is missing")
+    return data
+
+
+def _has_a_value(values: Floats) -> Bools:
+    missing = np.isnan(values)
+    return ~(missing if values.ndim == 1 else np.logical_and.reduce(missing, axis=1))
 
 
 def _check_length(array: Any, name: str, length: int) -> None:

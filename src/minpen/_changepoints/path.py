@@ -13,7 +13,7 @@ from minpen._changepoints.losses import LOSSES
 from minpen._changepoints.observations import Observations, observe
 from minpen._changepoints.result import Segmentation, describe
 from minpen._changepoints.solver import StartsBySize
-from minpen._result import Result, read_only
+from minpen._result import Result
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -54,8 +54,7 @@ class SegmentationPath(Result):
 
     def changepoints(self, n_segments: int) -> Ints:
         """The change points of the best segmentation with `n_segments` segments."""
-        starts, _, changes = self._data.spans(self._starts_of(n_segments))
-        return read_only(starts[changes])
+        return self._data.changepoints(self._starts_of(n_segments))
 
     def lengths(self, n_segments: int) -> Ints:
         """The number of observed points in each of those segments."""
@@ -112,7 +111,7 @@ def segment_path(
 def solve_path(data: Observations, loss: str, size: int | None, name: str, min_size: int) -> SegmentationPath:
     solver = LOSSES[loss](data, False)
     min_size = max(min_size, solver.least_size)
-    most = int(np.maximum((data.boundaries[1:] - data.boundaries[:-1]) // min_size, 1).sum())
+    most = len(data) if min_size == 1 else int(np.maximum(np.diff(data.boundaries) // min_size, 1).sum())
     size = min(DEFAULT_MAX_SEGMENTS + data.n_groups - 1, most) if size is None else as_count(size, name)
     if size > most:
         raise ValueError(
@@ -122,9 +121,7 @@ def solve_path(data: Observations, loss: str, size: int | None, name: str, min_s
     if size < data.n_groups:
         raise ValueError(f"{name} is {size}, but each of the {data.n_groups} groups needs a segment")
     costs, starts = solver.path(size, min_size)
-    return SegmentationPath(
-        np.array([solver.to_caller(cost) for cost in costs.tolist()]), loss, solver.parameters, data, starts
-    )
+    return SegmentationPath(solver.to_caller(costs), loss, solver.parameters, data, starts)
 
 
 def check_min_size(data: Observations, min_size: int) -> int:

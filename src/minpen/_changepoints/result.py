@@ -108,9 +108,7 @@ class Segmentation(Result):
         if self._known_certainty is not None or self.loss != "gaussian" or self.means.ndim > 1:
             return self._known_certainty
         solver, starts = unit_free(self._data), self._observed_starts
-        variance = summarise(solver.values, solver.weights, starts)[2].sum() / max(
-            len(solver) - len(starts), 1
-        )
+        variance = summarise(solver.values, solver.weights, starts)[1] / max(len(solver) - len(starts), 1)
         profile = Profile(solver.values, solver.weights, solver.boundaries)
         return profile.assess(starts, independent(variance), 1, False)
 
@@ -185,7 +183,7 @@ def describe(
         weights = np.ones(len(data)) if weights is None else weights.copy()
         weights[outliers] = 0
         counts -= np.diff(np.searchsorted(outliers, starts), append=len(outliers))
-    means, squares = _fit_means(data.values, weights, starts)
+    means, squares = summarise(data.values, weights, starts)
     located, ends, changes = data.spans(starts)
     return Segmentation(
         changepoints=located[changes],
@@ -204,16 +202,3 @@ def describe(
         _observed_starts=starts,
         _known_certainty=certainty,
     )
-
-
-def _fit_means(values: Floats, weights: Floats | None, starts: Ints) -> tuple[Floats, float]:
-    """The segments' means, NaN where a channel has no value, and the residual sum of squares."""
-    if values.ndim == 1:
-        _, means, squares = summarise(values, weights, starts)
-        return means, float(squares.sum())
-    by_channel = np.empty((values.shape[1], 3, len(starts)))
-    for channel, column in enumerate(values.T):
-        missing = np.isnan(column)
-        seen = np.where(missing, 0.0, 1.0 if weights is None else weights)
-        by_channel[channel] = summarise(np.where(missing, 0.0, column), seen, starts)
-    return by_channel[:, 1].T.copy(), float(np.nansum(by_channel[:, 2]))

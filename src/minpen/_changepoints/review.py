@@ -33,6 +33,13 @@ class Explanation:
     deviance: float
     shape: float
 
+    def to_measure(self) -> float:
+        return self.deviance + MEASURING_FACTOR * self.shape
+
+    def to_compare(self, few: float) -> float:
+        """`few` is the shape of FEW_STEPS."""
+        return self.deviance + 2 * min(self.shape, few) + MANY_STEPS_FACTOR * max(self.shape - few, 0)
+
 
 class Review:
     def __init__(self, cleaned: Cleaned, candidates: Ints, min_size: int) -> None:
@@ -102,20 +109,21 @@ class Review:
         if len(steps) == self._n_groups:
             return steps if grows else None
         starts, errors = steps, self.profile.errors(steps, True)
-        plain = self._explain(steps, noise.deviance(errors["plain"], self._n))
+        few = lebarbier(min(FEW_STEPS, self._n_free), self._n_free)
+        to_beat = self._explain(steps, noise.deviance(errors["plain"], self._n)).to_compare(few)
         simpler = [self._explain(steps, noise.correlated_deviance(errors, self._n))]
         while n_changes := len(starts) - self._n_groups:
+            # Fewer changes only fit worse.
+            if simpler[-1].deviance > min(map(Explanation.to_measure, simpler)) or (
+                not grows and simpler[-1].deviance > to_beat
+            ):
+                break
             prices = np.where(np.arange(n_changes) < int(KEPT_PER_STEP * n_changes), 0, np.inf)
             starts = self._thin(starts, self._measured(starts), prices)
             errors = self.profile.errors(starts, True)
             simpler.append(self._explain(starts, noise.correlated_deviance(errors, self._n)))
-        best = min(simpler, key=lambda one: one.deviance + MEASURING_FACTOR * one.shape)
-        few = lebarbier(min(FEW_STEPS, self._n_free), self._n_free)
-
-        def criterion(one: Explanation) -> float:
-            return one.deviance + 2 * min(one.shape, few) + MANY_STEPS_FACTOR * max(one.shape - few, 0)
-
-        return best.starts if grows or criterion(best) < criterion(plain) else None
+        best = min(simpler, key=Explanation.to_measure)
+        return best.starts if grows or best.to_compare(few) < to_beat else None
 
     def _explain(self, starts: Ints, deviance: float) -> Explanation:
         return Explanation(starts, deviance, lebarbier(len(starts) - self._n_groups + 1, self._n_free))

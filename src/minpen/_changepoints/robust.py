@@ -47,9 +47,10 @@ def segment_robustly(
 
     outliers = find_outliers(raw, cleaned, starts)
     many_outliers = len(outliers) > 1 + len(raw) / 1000
-    weights, _, costs = summarise(cleaned.solver.values, raw.weights, starts)
+    _, squares = summarise(cleaned.solver.values, raw.weights, starts)
+    typical_weight = 1 if raw.weights is None else raw.weights.mean()
     noise = Noise(
-        sd=raw.scale * math.sqrt(costs.sum() / weights.sum() * len(raw) / max(len(raw) - len(starts), 1)),
+        sd=raw.scale * math.sqrt(squares / typical_weight / max(len(raw) - len(starts), 1)),
         correlated=review.scales.correlated,
         heavy_tailed=(review.heavy_tailed and cleaned.noisy_share == 1) or many_outliers,
         uneven=cleaned.uneven,

@@ -22,7 +22,7 @@ class Rule:
 
     noise_gain: Callable[[Floats], Floats]
     shape: Callable[[float], float]  # increasing and concave; the final penalty is factor * kappa * shape
-    guess: float  # of the contrast that one point of noise adds; 0 if there is no noise
+    guess: Callable[[], float]  # of the contrast that one point of noise adds; 0 if there is no noise
     perfect_size: int  # the first with no contrast left
     has_perfect_fit: bool = True
     least_kappa: float = 0.0  # A likelihood knows the least noise that there can be.

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from minpen._arrays import Ints
-from minpen._changepoints.shapes import allowance
+from minpen._changepoints.shapes import Rule, allowance
 from minpen._changepoints.solver import Solver
 from minpen._selection.hull import Hull, Vertex
 from minpen._selection.regression import robust_slope
@@ -28,16 +28,22 @@ class SlopeHeuristic:
 
     def __init__(self, solver: Solver, min_size: int, workers: int | Executor) -> None:
         self._solver, self._rule = solver, solver.rule()
+        self._allowed = _hull(solver, min_size, workers, self._rule)
         # The noise is the same whatever min_size is, and only free models have a known curve.
-        self._free = self._allowed = _hull(solver, solver.least_size, workers)
-        if min_size > solver.least_size:
-            self._allowed = _hull(solver, min_size, workers)
-        self._fitted = self._large_models() if self._rule.guess else []
+        probed = solver.excerpt() or solver
+        rule = self._rule if probed is solver else probed.rule()
+        free = probed is solver and min_size == solver.least_size
+        self._fitted = _large_models(
+            self._allowed if free else _hull(probed, solver.least_size, workers, rule), rule
+        )
         slope = 0.0
         if len(self._fitted) > 1:
             sizes, contrasts = np.array(self._fitted).T
-            slope = robust_slope(self._rule.noise_gain(sizes), contrasts)
-        self.kappa = max(self._rule.least_kappa, slope) * allowance(solver.n_free)
+            slope = robust_slope(rule.noise_gain(sizes), contrasts)
+        self.kappa = max(rule.least_kappa, slope) * allowance(solver.n_free)
+        if probed is not solver:  # The curve of noise has the same form at any length.
+            growth = solver.n_free / probed.n_free
+            self._fitted = [(round(size * growth), contrast * growth) for size, contrast in self._fitted]
 
     def select(self, factor: float) -> Vertex[Ints]:
         """The exact minimiser of contrast + factor * kappa * shape."""
@@ -66,27 +72,30 @@ class SlopeHeuristic:
             else None,
         )
 
-    def _large_models(self) -> list[tuple[int, float]]:
-        """The sizes and contrasts to which the slope is fitted."""
-        rule, guess = self._rule, self._rule.guess
-        for _ in range(MAX_PROBINGS):
-            self._free.explore([guess * probe for probe in PROBES])
-            large = [v for v in self._free.vertices if v.size > 1 + LARGE_SHARE * (rule.perfect_size - 1)]
-            if large:
-                break
-            guess /= 4  # Ties or huge steps made it too high.
-        if not rule.has_perfect_fit:
-            return [(v.size, v.contrast) for v in large]
-        if not large or large[0].size >= rule.perfect_size:  # A tiny signal has few models on its hull.
-            self._free.explore([guess * 10, guess * 100, HUGE_PENALTY])
-            large = [v for v in self._free.vertices if v.size < rule.perfect_size][-1:]
-        return [(v.size, v.contrast) for v in large if v.size < rule.perfect_size] + [
-            (rule.perfect_size, 0.0)
-        ]
+
+def _large_models(hull: Hull[Ints], rule: Rule) -> list[tuple[int, float]]:
+    """The sizes and contrasts to which the slope is fitted."""
+    guess = rule.guess()
+    if not guess:
+        return []
+    for _ in range(MAX_PROBINGS):
+        hull.explore([guess * probe for probe in PROBES])
+        large = [v for v in hull.vertices if v.size > 1 + LARGE_SHARE * (rule.perfect_size - 1)]
+        if large:
+            break
+        guess /= 4  # Ties or huge steps made it too high.
+    if not rule.has_perfect_fit:
+        return [(v.size, v.contrast) for v in large]
+    if not large or large[0].size >= rule.perfect_size:  # A tiny signal has few models on its hull.
+        hull.explore([guess * 10, guess * 100, HUGE_PENALTY])
+        large = [v for v in hull.vertices if v.size < rule.perfect_size][-1:]
+    return [(v.size, v.contrast) for v in large if v.size < rule.perfect_size] + [(rule.perfect_size, 0.0)]
 
 
-def _hull(solver: Solver, min_size: int, workers: int | Executor) -> Hull[Ints]:
-    return Hull(partial(_solve, solver, min_size, workers), solver.n_free)
+def _hull(solver: Solver, min_size: int, workers: int | Executor, rule: Rule) -> Hull[Ints]:
+    return Hull(
+        partial(_solve, solver, min_size, workers), solver.n_free, 0 if rule.has_perfect_fit else -np.inf
+    )
 
 
 def _solve(

@@ -63,8 +63,16 @@ class Solver(ABC):
     @abstractmethod
     def _solve(self, penalties: Floats, min_size: int) -> list[tuple[float, Ints]]: ...
 
-    def to_caller(self, cost: float) -> float:
-        return float(cost) * self.scale * self.weight_scale * self.scale
+    def excerpt(self) -> Solver | None:
+        """Evenly spaced blocks of a long signal, if they are enough to measure its noise."""
+        return None
+
+    def to_caller(self, cost: Any) -> Any:
+        unit = self.scale * self.weight_scale * self.scale
+        if 1e-100 < unit < 1e100:
+            return cost * unit
+        with np.errstate(over="ignore"):  # Such data have a segmentation, though its cost is no float.
+            return cost * self.scale * self.weight_scale * self.scale
 
     def from_caller(self, cost: float) -> float:
         return cost / self.scale / self.weight_scale / self.scale

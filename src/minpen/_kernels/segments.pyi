@@ -1,16 +1,11 @@
 from minpen._arrays import Floats, Ints
 
-def summarise(values: Floats, weights: Floats | None, starts: Ints) -> Floats:
-    """Three rows: each segment's total weight, mean and residual sum of squares."""
+def all_finite(values: Floats) -> bool: ...
+def power_of_two(values: Floats) -> float:
+    """The one just below the largest magnitude."""
 
-def calm_means(blocks: Floats) -> Floats:
-    """The mean of each row without its two largest entries. None is negative."""
+def centre(values: Floats) -> tuple[Floats, float]:
+    """The values over their `power_of_two`, less a rough median; and that power."""
 
-def running_median(values: Floats, boundaries: Ints) -> Floats:
-    """Of 5 points inside one group. A group's first two and last two share the nearest full window."""
-
-def pull_in(values: Floats, medians: Floats, weights: Floats | None, spreads: Floats, reach: float) -> Floats:
-    """Moves each value to within reach * spread / sqrt(weight) of its median.
-
-    A median that far from both its neighbours, halfway up a step, gives way to the nearer one.
-    """
+def summarise(values: Floats, weights: Floats | None, starts: Ints) -> tuple[Floats, float]:
+    """The segments' means, by channel if there are several, and the residual sum of squares. NaN is skipped."""

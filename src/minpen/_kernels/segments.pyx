@@ -1,99 +1,86 @@
 """One-pass jobs on a signal and its segments."""
 
-from libc.math cimport fabs, sqrt
+from libc.math cimport fabs, frexp, isinf, isnan, ldexp
+from libcpp.algorithm cimport nth_element
 
 import numpy as np
 
+cdef enum:
+    CHUNK = 8  # independent sums, which the compiler can keep in vectors
+    SAMPLE = 31
 
-def summarise(const double[::1] values, const double[::1] weights, const Py_ssize_t[::1] starts):
-    cdef Py_ssize_t n_segments = starts.shape[0], k, i, first, end
-    cdef double anchor, total, shift, gap, square, weight = 1
+
+def all_finite(const double[::1] values):
+    cdef double[CHUNK] zeros = [0, 0, 0, 0, 0, 0, 0, 0]
+    cdef Py_ssize_t n = values.shape[0], chunk, i
+    with nogil:
+        for chunk in range(n // CHUNK):
+            for i in range(CHUNK):
+                zeros[i] += values[chunk * CHUNK + i] * 0
+        for i in range(n - n % CHUNK, n):
+            zeros[0] += values[i] * 0
+        for i in range(1, CHUNK):
+            zeros[0] += zeros[i]
+    return zeros[0] == 0
+
+
+cpdef double power_of_two(const double[::1] values) noexcept:
+    cdef double[CHUNK] largest = [0, 0, 0, 0, 0, 0, 0, 0]
+    cdef Py_ssize_t n = values.shape[0], chunk, i
+    cdef int exponent
+    with nogil:
+        for chunk in range(n // CHUNK):
+            for i in range(CHUNK):
+                largest[i] = max(fabs(values[chunk * CHUNK + i]), largest[i])
+        for i in range(n - n % CHUNK, n):
+            largest[0] = max(fabs(values[i]), largest[0])
+        for i in range(1, CHUNK):
+            largest[0] = max(largest[i], largest[0])
+    frexp(largest[0], &exponent)
+    return ldexp(1, max(-1000, exponent - 1))
+
+
+def centre(const double[::1] values):
+    cdef Py_ssize_t n = values.shape[0], count = min(n, SAMPLE), i
+    cdef double scale = power_of_two(values), inverse = 1 / scale, middle
+    cdef double[SAMPLE] some
+    centred = np.empty(n)
+    cdef double[::1] out = centred
+    with nogil:
+        for i in range(count):
+            some[i] = values[(2 * i + 1) * n // (2 * count)]
+        nth_element(&some[0], &some[count // 2], &some[0] + count)
+        middle = some[count // 2] * inverse
+        for i in range(n):
+            out[i] = values[i] * inverse - middle
+    return centred, scale
+
+
+def summarise(values, const double[::1] weights, const Py_ssize_t[::1] starts):
+    cdef const double[:, ::1] rows = values.reshape(len(values), -1)
+    cdef Py_ssize_t n_segments = starts.shape[0], k, channel, i, first, end
+    cdef double anchor, total, shift, gap, square, weight = 1, squares = 0
     cdef bint weighted = weights is not None
-    summary = np.empty((3, n_segments))
-    cdef double[:, ::1] out = summary
+    means = np.empty((n_segments, rows.shape[1]))
+    cdef double[:, ::1] out = means
     with nogil:
         for k in range(n_segments):
-            first, end = starts[k], starts[k + 1] if k + 1 < n_segments else values.shape[0]
-            while weighted and weights[first] == 0 and first + 1 < end:
-                first += 1
-            anchor = values[first]
-            total = shift = square = 0
-            for i in range(first, end):
-                if weighted:
-                    weight = weights[i]
-                total += weight
-                shift += weight * (values[i] - anchor)
-            shift /= total
-            for i in range(first, end):
-                if weighted:
-                    weight = weights[i]
-                gap = values[i] - anchor - shift
-                square += weight * gap * gap
-            out[0, k], out[1, k], out[2, k] = total, anchor + shift, square
-    return summary
-
-
-def calm_means(const double[:, ::1] blocks):
-    cdef Py_ssize_t row, i, width = blocks.shape[1]
-    cdef double largest, second, total, x
-    means = np.empty(blocks.shape[0])
-    cdef double[::1] out = means
-    with nogil:
-        for row in range(blocks.shape[0]):
-            largest = second = total = 0
-            for i in range(width):
-                x = blocks[row, i]
-                total += min(x, second)
-                second = max(second, min(x, largest))
-                largest = max(largest, x)
-            out[row] = total / (width - 2)
-    return means
-
-
-cdef inline double median_of_3(double a, double b, double c) noexcept nogil:
-    return max(min(a, b), min(max(a, b), c))
-
-
-cdef inline double median_of_5(const double* x) noexcept nogil:
-    return median_of_3(
-        x[4], max(min(x[0], x[1]), min(x[2], x[3])), min(max(x[0], x[1]), max(x[2], x[3]))
-    )
-
-
-def running_median(const double[::1] values, const Py_ssize_t[::1] boundaries):
-    cdef Py_ssize_t group, i, n
-    cdef const double* x
-    cdef double* median
-    medians = np.empty(values.shape[0])
-    cdef double[::1] out = medians
-    with nogil:
-        for group in range(boundaries.shape[0] - 1):
-            x, median = &values[boundaries[group]], &out[boundaries[group]]
-            n = boundaries[group + 1] - boundaries[group]
-            if n < 5:
-                for i in range(n):
-                    median[i] = x[i] if n < 3 else median_of_3(x[0], x[n // 2], x[n - 1])
-                continue
-            for i in range(2, n - 2):
-                median[i] = median_of_5(x + i - 2)
-            median[0] = median[1] = median[2]
-            median[n - 1] = median[n - 2] = median[n - 3]
-    return medians
-
-
-def pull_in(const double[::1] values, const double[::1] medians, const double[::1] weights,
-            const double[:] spreads, double reach):
-    cdef Py_ssize_t i, n = values.shape[0]
-    cdef double limit, centre, left, right
-    cdef bint weighted = weights is not None
-    pulled = np.empty(n)
-    cdef double[::1] out = pulled
-    with nogil:
-        for i in range(n):
-            limit = reach * spreads[i] / sqrt(weights[i]) if weighted else reach * spreads[i]
-            centre = medians[i]
-            left, right = medians[max(i - 1, 0)] - centre, medians[min(i + 1, n - 1)] - centre
-            if min(fabs(left), fabs(right)) > limit and left * right < 0:
-                centre += left if fabs(left) < fabs(right) else right
-            out[i] = median_of_3(centre - limit, centre + limit, values[i])
-    return pulled
+            end = starts[k + 1] if k + 1 < n_segments else rows.shape[0]
+            for channel in range(rows.shape[1]):
+                first = starts[k]
+                while first + 1 < end and (isnan(rows[first, channel]) or weighted and weights[first] == 0):
+                    first += 1
+                anchor = rows[first, channel]
+                total = shift = square = 0
+                for i in range(first, end):
+                    if weighted:
+                        weight = weights[i]
+                    gap = rows[i, channel] - anchor
+                    if not isnan(gap):
+                        total += weight
+                        shift += weight * gap
+                        square += weight * gap * gap
+                out[k, channel] = anchor + shift / total
+                if square:
+                    squares += square if isinf(square) else square - shift * (shift / total)
+    return means.reshape(n_segments) if values.ndim == 1 else means, squares

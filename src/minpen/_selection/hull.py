@@ -34,10 +34,15 @@ class Hull(Generic[Model]):
     `solve` maps linear penalties to the (size, contrast, model) that each selects.
     """
 
-    def __init__(self, solve: Callable[[Sequence[float]], Iterable[tuple[int, float, Model]]], max_size: int):
+    def __init__(
+        self,
+        solve: Callable[[Sequence[float]], Iterable[tuple[int, float, Model]]],
+        max_size: int,
+        least_contrast: float,
+    ):
         self._solve = solve
         self._vertices: dict[int, Vertex[Model]] = {}
-        self.max_size = max_size
+        self.max_size, self.least_contrast = max_size, least_contrast
 
     @property
     def vertices(self) -> list[Vertex[Model]]:
@@ -63,6 +68,8 @@ class Hull(Generic[Model]):
                 self._open_sizes(small, large, penalty, tangent, to_beat)
                 for small, large in pairwise([None, *vertices, None])
             ]
+            if not vertices:  # Small penalties are the dearest to solve, and seldom needed.
+                gaps = [range(1, self.max_size // 8 + 2)]
             # Rounding could leave a size open after its own tangent was solved.
             sizes = set(_spread([gap for gap in gaps if gap])) - tried
             if not sizes:
@@ -81,14 +88,14 @@ class Hull(Generic[Model]):
     ) -> range:
         """The sizes between two neighbouring vertices that could still be the minimiser."""
         sizes = range(small.size + 1 if small else 1, large.size if large else self.max_size + 1)
-        lines = []  # (slope, intercept) of lines that lie below the curve
+        lines = [(0.0, self.least_contrast)]  # (slope, intercept) of lines that lie below the curve
         if small and sizes:
             sizes = sizes[_first(sizes, lambda size: tangent(size) < small.lowest) :]
             lines.append((small.lowest, small.contrast + small.lowest * small.size))
         if large and sizes:
             sizes = sizes[: _first(sizes, lambda size: tangent(size) <= large.highest)]
             lines.append((large.highest, large.contrast + large.highest * large.size))
-        # Over these sizes, the small vertex's bound on the criterion falls and the large one's rises.
+        # Over these sizes, the small vertex's bound on the criterion falls and the others rise.
         for slope, intercept in lines:
 
             def loses(size: int, slope: float = slope, intercept: float = intercept) -> bool:

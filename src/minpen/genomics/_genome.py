@@ -116,12 +116,15 @@ def segment_sample(bins: Bins, max_gap: float | None, options: Mapping[str, Any]
         "mean": means,
     }
     changed, index, after = np.intersect1d(origin[fit.changepoints], first, return_indices=True)
-    low, high = kept.start[origin[np.minimum(fit.intervals[index], len(origin) - 1)]].T
+    evidence = low = high = pl.repeat(None, len(index), dtype=pl.Float64, eager=True)
+    if fit.evidence is not None and fit.intervals is not None:
+        evidence = pl.Series(fit.evidence[index])
+        low, high = map(pl.Series, kept.start[origin[np.minimum(fit.intervals[index], len(origin) - 1)]].T)
     changes = {
         "chromosome": kept.chromosome_names(changed),
         "position": kept.start[changed],
         "jump": means[after] - means[after - 1],
-        "evidence": fit.evidence[index],
+        "evidence": evidence,
         "low": low,
         "high": high,
     }

@@ -11,6 +11,7 @@ from minpen._changepoints.observations import Observations
 from minpen._changepoints.sampling import MEDIAN_STEP, middle, moves
 from minpen._changepoints.shapes import Rule, Spectrum
 from minpen._changepoints.solver import QuadraticSolver, Solver
+from minpen._kernels.segments import all_finite, power_of_two
 
 N_PAIRS = 128  # from which the spectrum of the noise is estimated
 STEP_LIMIT = 5  # in noise units; a longer step is a change
@@ -30,38 +31,34 @@ class Channels(QuadraticSolver):
         spectrum = Spectrum.of_steps(steps @ steps.T)
         guess = seen_share * self.values.shape[1] if self.lone_points().any() else 0.0
         # Short segments miss some channels; the long ones that are selected have them all.
-        return Rule(lambda size: seen_share * spectrum.noise_gain(size, n), spectrum.shape(n), guess, n)
+        return Rule(
+            lambda size: seen_share * spectrum.noise_gain(size, n), spectrum.shape(n), lambda: guess, n
+        )
 
 
 def solver(data: Observations, automatic: bool) -> Solver:
     values, weights, scale = columns(data)
-    weight_scale = 1.0 if weights is None else power_of_two(weights)
+    weight_scale = 1.0 if weights is None else power_of_two(weights.ravel())
     if weights is not None:
         weights = weights / weight_scale
     if automatic:
-        values /= noise_by_channel(values, weights)
-        return Channels(values, weights, data.boundaries)
+        return Channels(values / noise_by_channel(values, weights), weights, data.boundaries)
     return Channels(values, weights, data.boundaries, scale, weight_scale)
 
 
-def power_of_two(values: Floats) -> float:
-    """One near the largest magnitude."""
-    return 2.0 ** max(-1000, math.frexp(max(-values.min(), values.max()))[1] - 1)
-
-
 def columns(data: Observations) -> tuple[Floats, Floats | None, float]:
-    """A scaled copy of the values with a column per channel, the weights likewise, and the scale.
+    """The values with a column per channel, the weights likewise, and the scale by which extreme values were divided.
 
     A missing value has weight zero.
     """
     values = data.values.reshape(len(data), -1)
     weights = None if data.weights is None else data.weights[:, None]
-    missing = np.isnan(values)
-    if missing.any():
+    if not all_finite(values.ravel()):
+        missing = np.isnan(values)
         weights = np.where(missing, 0.0, 1.0 if weights is None else weights)
         values = np.where(missing, np.nanmedian(values, axis=0), values)
-    scale = power_of_two(values)
-    return values * (1 / scale), weights, scale
+    scale = power_of_two(values.ravel())
+    return (values, weights, 1.0) if 1e-30 < scale < 1e30 else (values / scale, weights, scale)
 
 
 def steps_by_channel(values: Floats, weights: Floats | None) -> list[Floats]:

@@ -27,7 +27,11 @@ class Counts(PrunedSolver):
 
         n_runs = np.count_nonzero(self.moved()) + 1
         return Rule(
-            partial(noise_gain, n=n), cleynen_lebarbier, float(n_runs > 1), int(n_runs), least_kappa=1.0
+            partial(noise_gain, n=n),
+            cleynen_lebarbier,
+            lambda: float(n_runs > 1),
+            int(n_runs),
+            least_kappa=1.0,
         )
 
 

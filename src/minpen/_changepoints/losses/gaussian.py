@@ -12,13 +12,29 @@ from minpen._changepoints.observations import Observations
 from minpen._changepoints.sampling import MEDIAN_STEP, middle, moves, sample
 from minpen._changepoints.shapes import Rule, lebarbier, noise_gain
 from minpen._changepoints.solver import PrunedSolver, Solver
+from minpen._kernels.segments import centre, power_of_two
+
+N_BLOCKS, BLOCK_SIZE = 127, 256
 
 
 class Gaussian(PrunedSolver):
     def rule(self) -> Rule:
         n = self.n_free
-        guess = (middle(moves(self.steps())) / MEDIAN_STEP) ** 2 if self.lone_points().any() else 0.0
-        return Rule(partial(noise_gain, n=n), partial(lebarbier, n=n), guess, perfect_size=n)
+        return Rule(partial(noise_gain, n=n), partial(lebarbier, n=n), self._guess, perfect_size=n)
+
+    def _guess(self) -> float:
+        return (middle(moves(self.steps())) / MEDIAN_STEP) ** 2 if self.lone_points().any() else 0.0
+
+    def excerpt(self) -> Gaussian | None:
+        if len(self) < 2 * N_BLOCKS * BLOCK_SIZE:
+            return None
+        firsts = np.linspace(0, len(self) - BLOCK_SIZE, N_BLOCKS).astype(np.intp)
+        points = np.add.outer(firsts, np.arange(BLOCK_SIZE)).ravel()
+        cuts = np.r_[0 : len(points) + 1 : BLOCK_SIZE, np.searchsorted(points, self.boundaries)]
+        weights = None if self.weights is None else self.weights[points]
+        excerpt = Gaussian(self.values[points], weights, np.unique(cuts))
+        # Where most values repeat, the noise may lie between the blocks.
+        return excerpt if 2 * np.count_nonzero(excerpt.moved()) > len(excerpt) else None
 
     def steps(self) -> Floats:
         """The sizes of the steps between neighbours, at weight 1. Between groups, the step before repeats."""
@@ -42,12 +58,10 @@ def solver(data: Observations, automatic: bool) -> Solver:
 
 def as_given(data: Observations) -> Gaussian:
     """Centres the values and scales them by a power of two, which rounds nothing further."""
-    scale = channels.power_of_two(data.values)
-    centred = data.values * (1 / scale)
-    centred -= middle(sample(centred))
+    centred, scale = centre(data.values)
     if data.weights is None:
         return Gaussian(centred, None, data.boundaries, scale)
-    weight_scale = channels.power_of_two(data.weights)
+    weight_scale = power_of_two(data.weights)
     return Gaussian(centred, data.weights / weight_scale, data.boundaries, scale, weight_scale)
 
 

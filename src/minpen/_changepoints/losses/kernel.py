@@ -28,7 +28,7 @@ class Kernel(QuadraticSolver):
         gram = (kernel[0, :, 0] - kernel[0, :, 1] - kernel[1, :, 0] + kernel[1, :, 1]) / 2
         spectrum = Spectrum.of_steps(gram)
         guess = max(float(np.trace(gram)) / max(len(gram), 1), 1e-6) if self.lone_points().any() else 0.0
-        return Rule(partial(spectrum.noise_gain, n=n), spectrum.shape(n), guess, perfect_size=n)
+        return Rule(partial(spectrum.noise_gain, n=n), spectrum.shape(n), lambda: guess, perfect_size=n)
 
 
 def solver(data: Observations, automatic: bool) -> Solver:
@@ -41,7 +41,7 @@ def solver(data: Observations, automatic: bool) -> Solver:
     if weights is not None and automatic:
         weights = weights / weights.mean()
     # Each channel counts alike, and the median distance between rows is one bandwidth.
-    values -= np.median(sample(values), axis=0)
+    values = values - np.sort(sample(values), axis=0)[len(sample(values)) // 2]
     spreads = np.array([middle(moves(column)) for column in np.abs(values).T])
     distances = _squared_distances(np.clip(sample(values, N_ROWS) / spreads, -1e100, 1e100))
     bandwidths = spreads * middle(moves(distances.ravel())) ** 0.5

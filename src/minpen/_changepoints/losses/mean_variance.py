@@ -22,7 +22,9 @@ class MeanVariance(QuadraticSolver):
     def rule(self) -> Rule:
         n, freedom = self.n_free, 2 * self.values.shape[1]
         spectrum = Spectrum(freedom, freedom, freedom)
-        return Rule(partial(spectrum.noise_gain, n=n), spectrum.shape(n), freedom, n, False, least_kappa=1.0)
+        return Rule(
+            partial(spectrum.noise_gain, n=n), spectrum.shape(n), lambda: freedom, n, False, least_kappa=1.0
+        )
 
 
 def solver(data: Observations, automatic: bool) -> Solver:
@@ -30,7 +32,10 @@ def solver(data: Observations, automatic: bool) -> Solver:
     seen = None if weights is None else (weights > 0).astype(float)
     # No density may exceed one over the resolution, so ties gain no more than they are worth.
     resolutions = np.array(
-        [steps.min(initial=2.0, where=steps > 0) for steps in steps_by_channel(values, seen)]
+        [
+            steps.min(where=steps > 0, initial=steps.max(initial=0) or 1.0)
+            for steps in steps_by_channel(values, seen)
+        ]
     )
     floors = np.maximum(resolutions**2 / (2 * math.pi), 1e-290)
     if weights is not None and automatic:

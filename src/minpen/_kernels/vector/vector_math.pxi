@@ -5,7 +5,7 @@ cdef extern from "vector_math.hpp" namespace "minpen" nogil:
         pass
 
     MathVec math_splat "minpen::splat"(double x)
-    double math_largest "minpen::largest"(MathVec x)
+    double math_smallest "minpen::smallest"(MathVec x)
     MathVec vlog(MathVec x)
     MathVec vexp(MathVec x)
     MathVec vexpm1(MathVec x)
@@ -13,7 +13,7 @@ cdef extern from "vector_math.hpp" namespace "minpen" nogil:
 
 def log_exp_expm1(double x):
     return (
-        math_largest(vlog(math_splat(x))),
-        math_largest(vexp(math_splat(x))),
-        math_largest(vexpm1(math_splat(x))),
+        math_smallest(vlog(math_splat(x))),
+        math_smallest(vexp(math_splat(x))),
+        math_smallest(vexpm1(math_splat(x))),
     )
