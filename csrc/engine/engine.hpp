@@ -68,6 +68,7 @@ class Engine {
   static constexpr Index kFirstOld = Candidates::kFirstOld;
   static constexpr Index kPromoteEvery = 6 * kBlock, kPromoteAge = 3 * kBlock;
   static constexpr Index kNeighbours = 64;  // bounds the pairs compared on smooth data
+  static constexpr Index kWorthPromoting = 768;  // with fewer rows to go, it costs more than it saves
   static constexpr Index kWorkPerPoll = 1 << 19;
 
   bool interrupted() {
@@ -235,7 +236,7 @@ class Engine {
     find_earliest_moves(earliest);
     unsigned survivors = candidates_.look_left(earliest) & ~0u << std::min<Index>(first_young(), kBlock);
 
-    const bool promotes = (row_ + kBlock) % kPromoteEvery == 0;
+    const bool promotes = (row_ + kBlock) % kPromoteEvery == 0 && row_ + kWorthPromoting < n_rows_;
     Index end = first_unpromoted_;
     for (Index c = end; c < candidates_.end(); ++c) {
       const Index slot = slot_of_[c];
@@ -274,6 +275,7 @@ class Engine {
   }
 
   void promote() {
+    slots_.make_room_for_regions();
     Index end = first_unpromoted_;
     while (end < candidates_.end() && candidates_.position(end) + kPromoteAge <= block_.start + kBlock) ++end;
     for (Index& c = first_unpromoted_; c < end; ++c) {

@@ -52,21 +52,25 @@ class Slots {
 
   void reset(Index n_vectors) {
     n_vectors_ = n_vectors;
+    // On a short signal, growing would cost more than the work. Reserved pages stay untouched.
+    entries_.reserve(std::min<Index>(1024 * n_vectors, 1 << 15));
     free_.clear();
     for (Index slot = column.size(); slot--;) free_.push_back(slot);
   }
 
   Index take() {
     if (free_.empty()) {
-      free_.push_back(column.size());
-      column.emplace_back();
-      const size_t size = column.size() * n_vectors_;
-      entries_.resize(size), regions_.resize(size), records_.resize(size);
+      const Index first = column.size();
+      column.resize(first + kBlock);
+      for (Index slot = column.size(); slot-- > first;) free_.push_back(slot);
+      entries_.resize(column.size() * n_vectors_), records_.resize(entries_.size());
     }
     const Index slot = free_.back();
     free_.pop_back();
     return slot;
   }
+
+  void make_room_for_regions() { regions_.resize(entries_.size()); }
 
   void release(Index slot) { free_.push_back(slot); }
 
