@@ -89,24 +89,25 @@ inline Errors prediction_errors(const Profile& profile, const Edges& edges, bool
   constexpr int kRates = 8;  // the averages forget at the rates 1, 1/2, 1/4, ...
   double rate[kRates], cross[kRates] = {}, square[kRates] = {}, with_last[kRates] = {};
   for (int i = 0; i < kRates; ++i) rate[i] = 1.0 / (1 << i);
-  double plain = 0, fourth = 0, predicted = 0, along = 0, spread = 0;
+  double plain = 0, fourth = 0, predicted = 0, steps = 0, along = 0, spread = 0;
   for (size_t k = 0; k + 1 < edges.size(); ++k) {
     const Index start = edges[k], end = edges[k + 1];
     const double level = profile.window(start, end).mean - profile.point(start) + profile.value(start);
     double average[kRates] = {};
     for (Index t = start; t < end; ++t) {
-      const double root = std::sqrt(profile.weight(t)), residual = (profile.value(t) - level) * root;
-      plain += residual * residual;
-      fourth += residual * residual * residual * residual;
+      const double weight = profile.weight(t), residual = profile.value(t) - level, weighted = weight * residual;
+      plain += weighted * residual;
+      fourth += weighted * residual * weighted * residual;
       if (!predict) continue;
-      const double time = (t - 0.5 * (start + end - 1)) * root, last = average[0];
-      along += residual * time, spread += time * time;
-      if (t > start) predicted += residual * residual;
+      const double time = t - 0.5 * (start + end - 1), last = average[0];
+      along += weighted * time, spread += weight * time * time;
+      if (t > start) predicted += weighted * residual, steps += weight * (residual - last) * (residual - last);
       const double warming = t - start < (1 << kRates) ? 1.0 / (t - start + 1) : 0;
       for (int i = 0; i < kRates; ++i) {
-        cross[i] += average[i] * residual;
-        square[i] += average[i] * average[i];
-        with_last[i] += average[i] * last;
+        const double term = weight * average[i];
+        cross[i] += term * residual;
+        square[i] += term * average[i];
+        with_last[i] += term * last;
         average[i] += std::max(rate[i], warming) * (residual - average[i]);
       }
     }
@@ -122,8 +123,13 @@ inline Errors prediction_errors(const Profile& profile, const Edges& edges, bool
   }
   // A segment's first point has nothing to be predicted from.
   const double n = profile.size(), n_predicted = std::max(1.0, n - (edges.size() - 1));
-  return {plain / n, fourth / n, (plain - (spread ? along * along / spread : 0)) / n, (predicted - one) / n_predicted,
-          (predicted - two) / n_predicted};
+  // On a smooth curve an error can be lost in rounding. To beat the last point fourfold is proof enough.
+  const auto bounded = [&](double error) {
+    const double least = steps / n_predicted / 4;
+    return error < std::max(least, 1e-10 * plain / n) ? least : error;
+  };
+  return {plain / n, fourth / n, bounded((plain - (spread ? along * along / spread : 0)) / n),
+          bounded((predicted - one) / n_predicted), bounded((predicted - two) / n_predicted)};
 }
 
 }  // namespace minpen::evidence

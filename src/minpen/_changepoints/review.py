@@ -21,8 +21,8 @@ MEASURING_FACTOR = 2.5
 # Many steps explain a signal as well as wandering noise does when they pay this much each. The first few
 # pay in full: among so few segments, growth_with_scale cannot tell.
 MANY_STEPS_FACTOR, FEW_STEPS = 1.4, 30
-# The squared score at which growth with the scale is believed. It rises with the changes at stake.
-GROWTH, GROWTH_PER_CHANGE = 6.5, 0.03
+# The squared score at which growth with the scale is believed. Among many changes, the missed ones add to it.
+GROWTH, GROWTH_PER_CHANGE = 7.0, 0.1
 HIDDEN_GROWTH = 0.2  # Segments absorb part of the wander, so the growth inside them is raised to 1 + this.
 MAX_ROUNDS = 4
 
@@ -42,10 +42,10 @@ class Explanation:
 
 
 class Review:
-    def __init__(self, cleaned: Cleaned, candidates: Ints, min_size: int) -> None:
+    def __init__(self, cleaned: Cleaned, candidates: Ints) -> None:
         solver = cleaned.solver
         self.profile = Profile(solver.values, solver.weights, solver.boundaries)
-        self.min_size = max(min_size, 2)
+        self.min_size = 2  # that a move must respect
         self._n, self._n_groups, self._noisy_share = len(solver), solver.n_groups, cleaned.noisy_share
         self._n_free = self._n - self._n_groups + 1
 
@@ -103,9 +103,8 @@ class Review:
 
     def _find_correlation(self, steps: Ints) -> Ints | None:
         """The changes around which to measure correlated noise; None if independent noise will do."""
-        grows = noise.growth_with_scale(self.profile, steps) ** 2 > GROWTH + GROWTH_PER_CHANGE * (
-            len(steps) - self._n_groups
-        )
+        beyond_few = max(len(steps) - self._n_groups - FEW_STEPS, 0)
+        grows = noise.growth_with_scale(self.profile, steps) ** 2 > GROWTH + GROWTH_PER_CHANGE * beyond_few
         if len(steps) == self._n_groups:
             return steps if grows else None
         starts, errors = steps, self.profile.errors(steps, True)

@@ -33,12 +33,14 @@ def segment_robustly(
 
     cleaned = clean(raw)
     heuristic = SlopeHeuristic(cleaned.solver, min_size, workers)
-    # The noise is the same whatever the factor, so it is always measured around the usual selection.
-    chosen = heuristic.select(2)
-    review = Review(cleaned, chosen.model, min_size)
-    starts = review.starts
-    if factor != 2:
-        chosen = heuristic.select(factor)
+    chosen = heuristic.select(factor)
+    if factor == 2 and min_size == 1:
+        review = Review(cleaned, chosen.model)
+        starts = review.starts
+    else:  # The noise is the same whatever the options, so it is measured around the usual selection.
+        usual = heuristic if min_size == 1 else SlopeHeuristic(cleaned.solver, 1, workers)
+        review = Review(cleaned, usual.select(2).model)
+        review.min_size = max(review.min_size, min_size)
         starts = review.without_single_points(chosen.model)
     starts = review.keep(starts, factor)
     non_gaussian = review.heavy_tailed or cleaned.uneven

@@ -59,7 +59,9 @@ class Bins:
 
 def genome_wide(chromosome: Ints, position: Ints) -> Ints:
     """Positions on one axis, on which chromosomes lie far apart."""
-    return chromosome * (4 * MAX_POSITION) + position
+    place = chromosome * (4 * MAX_POSITION)
+    place += position
+    return place
 
 
 def natural_key(name: str) -> tuple[object, ...]:

@@ -162,14 +162,17 @@ def _outlying_bins(origin: Ints, outliers: Ints, first: Ints, n_bins: int) -> Bo
 
 def label_arms(bins: Bins, max_gap: float | None) -> Ints:
     """Numbers the stretches that lie between chromosome ends and gaps wider than `max_gap`."""
-    chromosome, start, end = bins.chromosome, bins.start, bins.end
-    gaps = genome_wide(chromosome, start)[1:] - np.maximum.accumulate(genome_wide(chromosome, end))[:-1]
-    breaks = chromosome[1:] != chromosome[:-1]
+    breaks = bins.chromosome[1:] != bins.chromosome[:-1]
+    reached = genome_wide(bins.chromosome, bins.end)
+    gaps = genome_wide(bins.chromosome[1:], bins.start[1:])
+    gaps -= np.maximum.accumulate(reached, out=reached)[:-1]
     if max_gap is None:
         # Among sparse markers, a wide gap is just the usual spacing.
-        wide = ((gaps > CENTROMERE) & ~breaks).any()
-        max_gap = max(CENTROMERE, 10 * float(np.median(gaps[~breaks]))) if wide else CENTROMERE
-    return np.r_[0, np.cumsum(breaks | (gaps > max_gap))]
+        sparse = 2 * np.count_nonzero((gaps > CENTROMERE / 10) & ~breaks) > np.count_nonzero(~breaks)
+        max_gap = 10 * float(np.median(gaps[~breaks])) if sparse else CENTROMERE
+    reached[0] = 0
+    np.cumsum(breaks | (gaps > max_gap), out=reached[1:])
+    return reached
 
 
 def clip_ends(chromosome: Ints, start: Ints, end: Ints) -> Ints:

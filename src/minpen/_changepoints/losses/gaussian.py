@@ -80,6 +80,8 @@ def unit_free(data: Observations) -> Gaussian:
     values *= 2**-26
     if weights is not None:
         weight_unit = middle(sample(weights))
-        mantissa, exponent = np.frexp(weights / weight_unit)
-        weights = np.ldexp(np.rint(mantissa * 2**26), exponent - 26)
+        weights /= weight_unit
+        bits = weights.view(np.int64)  # Rounds the mantissa, in place.
+        bits += 1 << 25
+        bits &= -1 << 26
     return Gaussian(values, weights, data.boundaries, given.scale * unit, given.weight_scale * weight_unit)
