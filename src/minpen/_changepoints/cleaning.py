@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from minpen._arrays import Floats, Ints
+from minpen._arrays import Bools, Floats, Ints
 from minpen._changepoints.losses.gaussian import Gaussian
 from minpen._changepoints.sampling import MEDIAN_STEP, middle, moves, sample
 from minpen._kernels.segments import summarise
@@ -17,6 +17,8 @@ from minpen._kernels.smoothing import calm_means, pull_in, running_median
 # In noise units from the running median. Gaussian noise passes them once in a thousand and a million points.
 REACH, OUTLIER_REACH = 3.5, 5.0
 GAUSSIAN_SHARE = 0.002  # If no more than this passes REACH, the tails are Gaussian and stay as they are.
+WIDTH, MAX_WIDTH = 5, 41  # of the running median: it keeps runs of three
+GROWTH_Z = 3  # at which noise is believed to depend on the level
 BLOCK = 6  # steps; leaving out the two largest removes a change or an outlier
 BLOCK_VARIANCE = 0.2  # of the log of a block's spread, for Gaussian noise
 
@@ -25,7 +27,7 @@ BLOCK_VARIANCE = 0.2  # of the log of a block's spread, for Gaussian noise
 class Cleaned:
     solver: Gaussian
     suspects: Ints  # isolated points
-    margins: Floats  # how far from its segment's level each of them may lie
+    spreads: Floats  # each point's noise, at its given weight of 1
     uneven: bool
     noisy_share: float  # below 1 if the signal has constant stretches, which dilute any average of the noise
 
@@ -49,10 +51,45 @@ def clean(raw: Gaussian) -> Cleaned:
     if weights is not None:
         weights = np.maximum(weights, 1e-13 * weights.sum())  # Less would vanish in a running sum.
     values, suspects = _pull_in(raw, spreads)
-    margins = OUTLIER_REACH * _point_spreads(raw, spreads, suspects)
     return Cleaned(
-        replace(raw, values=values, weights=weights), suspects, margins, len(edges) > 2, noisy_share
+        replace(raw, values=values, weights=weights), suspects, spreads, len(edges) > 2, noisy_share
     )
+
+
+def find_common_outliers(raw: Gaussian, cleaned: Cleaned) -> Bools | None:
+    """The outliers, if they are so common that chance strings them into runs. A wider median finds them."""
+    suspects, n = cleaned.suspects, len(raw)
+    above = np.count_nonzero(raw.values[suspects] > cleaned.solver.values[suspects])
+    share, width = max(above, len(suspects) - above) / n, WIDTH
+    while width < MAX_WIDTH and n * math.comb(width, width // 2) * share ** (width // 2 + 1) > 1:
+        width += 2
+    if width == WIDTH:
+        return None
+    gaps = np.abs(raw.values - running_median(raw.values, raw.boundaries, width))
+    return gaps > OUTLIER_REACH * _point_spreads(raw, cleaned.spreads, slice(None))
+
+
+def variance_by_level(solver: Gaussian, starts: Ints) -> Floats | None:
+    """Each point's relative variance, if that clearly rises or falls with its segment's level."""
+    if len(starts) == 1:
+        return None
+    lengths = np.diff(starts, append=len(solver))
+    steps = np.append(solver.steps(), 0)
+    steps[starts - 1] = 0
+    squares = np.square(np.minimum(steps, REACH * middle(moves(steps)) / MEDIAN_STEP, out=steps), out=steps)
+    sums, counts = np.add.reduceat(squares, starts), lengths - 1
+    if not sums.any():
+        return None
+    mean = sums.sum() / counts.sum()
+    levels, _ = summarise(solver.values, solver.weights, starts)
+    levels -= levels @ counts / counts.sum()
+    spread = levels**2 @ counts + 1e-300
+    slope = levels @ sums / spread / mean
+    # Neighbouring steps share a point, which raises the variance of their sum by half.
+    error = math.sqrt(1.5 * max(np.einsum("i,i", squares, squares) / counts.sum() / mean**2 - 1, 2) / spread)
+    if abs(slope) < GROWTH_Z * error or abs(slope) * np.ptp(levels) < 0.3:
+        return None
+    return np.repeat(np.maximum(1 + slope * levels, 0.25), lengths)
 
 
 def find_outliers(raw: Gaussian, cleaned: Cleaned, starts: Ints) -> Ints:
@@ -62,7 +99,9 @@ def find_outliers(raw: Gaussian, cleaned: Cleaned, starts: Ints) -> Ints:
         return suspects
     levels, _ = summarise(cleaned.solver.values, cleaned.solver.weights, starts)
     segments = np.searchsorted(starts, suspects, side="right") - 1
-    far = np.abs(raw.values[suspects] - levels[segments]) > cleaned.margins
+    far = np.abs(raw.values[suspects] - levels[segments]) > OUTLIER_REACH * _point_spreads(
+        raw, cleaned.spreads, suspects
+    )
     spared = np.bincount(segments[far], minlength=len(starts)) == np.diff(starts, append=len(raw))
     return suspects[far & ~spared[segments]]  # A segment keeps some points for its mean.
 
@@ -70,7 +109,7 @@ def find_outliers(raw: Gaussian, cleaned: Cleaned, starts: Ints) -> Ints:
 def _pull_in(raw: Gaussian, spreads: Floats) -> tuple[Floats, Ints]:
     """The values within REACH of their running median, and the points that were beyond OUTLIER_REACH."""
     # One pass would leave the middle one of three alternating outliers.
-    medians = running_median(running_median(raw.values, raw.boundaries), raw.boundaries)
+    medians = running_median(running_median(raw.values, raw.boundaries, WIDTH), raw.boundaries, WIDTH)
     values = pull_in(raw.values, medians, raw.weights, spreads, REACH)
     pulled = np.flatnonzero(values != raw.values)
     moved = np.abs(values[pulled] - raw.values[pulled])
@@ -80,7 +119,7 @@ def _pull_in(raw: Gaussian, spreads: Floats) -> tuple[Floats, Ints]:
     return values, pulled[far]
 
 
-def _point_spreads(raw: Gaussian, spreads: Floats, points: Ints) -> Floats:
+def _point_spreads(raw: Gaussian, spreads: Floats, points: Ints | slice) -> Floats:
     return spreads[points] if raw.weights is None else spreads[points] / np.sqrt(raw.weights[points])
 
 

@@ -4,42 +4,84 @@ from __future__ import annotations
 
 import math
 from concurrent.futures import Executor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from minpen._arrays import Ints
-from minpen._changepoints.cleaning import clean, find_outliers
+from minpen._arrays import Floats, Ints
+from minpen._changepoints.cleaning import (
+    Cleaned,
+    clean,
+    find_common_outliers,
+    find_outliers,
+    variance_by_level,
+)
 from minpen._changepoints.losses.gaussian import Gaussian
 from minpen._changepoints.noise import Noise
-from minpen._changepoints.observations import Observations
-from minpen._changepoints.result import Segmentation, describe
 from minpen._changepoints.review import Review
 from minpen._changepoints.slope import SlopeHeuristic
 from minpen._kernels.segments import summarise
+from minpen._selection.result import Calibration
 
 
-def segment_robustly(
-    data: Observations, raw: Gaussian, factor: float, min_size: int, workers: int | Executor
-) -> Segmentation:
+@dataclass(frozen=True)
+class Findings:
+    """Positions are indices of the solver's points."""
+
+    starts: Ints
+    outliers: Ints
+    noise: Noise
+    calibration: Calibration
+    certainty: tuple[Floats, Ints] | None
+
+
+def segment_robustly(raw: Gaussian, factor: float, min_size: int, workers: int | Executor) -> Findings:
     spikes = _spikes_on_noiseless_steps(raw)
     if spikes is not None:
         values = raw.values.copy()
         values[spikes] = values[np.where(np.isin(spikes, raw.boundaries), spikes + 1, spikes - 1)]
         heuristic = SlopeHeuristic(replace(raw, values=values), min_size, workers)
         chosen = heuristic.select(factor)
-        calibration = heuristic.calibration(chosen, factor)
-        return describe(data, chosen.model, calibration=calibration, outliers=spikes, noise=Noise(0.0))
+        return Findings(chosen.model, spikes, Noise(0.0), heuristic.calibration(chosen, factor), None)
 
     cleaned = clean(raw)
-    heuristic = SlopeHeuristic(cleaned.solver, min_size, workers)
-    chosen = heuristic.select(factor)
-    if factor == 2 and min_size == 1:
-        review = Review(cleaned, chosen.model)
-        starts = review.starts
-    else:  # The noise is the same whatever the options, so it is measured around the usual selection.
-        usual = heuristic if min_size == 1 else SlopeHeuristic(cleaned.solver, 1, workers)
-        review = Review(cleaned, usual.select(2).model)
+    common = find_common_outliers(raw, cleaned)
+    if common is None:
+        return _segment(raw, cleaned, factor, min_size, workers)
+    kept = np.flatnonzero(~common)
+    weights = None if raw.weights is None else raw.weights[kept]
+    rest = replace(
+        raw, values=raw.values[kept], weights=weights, boundaries=kept.searchsorted(raw.boundaries)
+    )
+    found = _segment(rest, clean(rest), factor, min_size, workers)
+    starts = kept[found.starts]
+    starts[found.starts.searchsorted(rest.boundaries[:-1])] = raw.boundaries[:-1]
+    common[kept[found.outliers]] = True
+    certainty = found.certainty and (found.certainty[0], kept[found.certainty[1]])
+    noise = replace(found.noise, heavy_tailed=True)
+    return Findings(starts, np.flatnonzero(common), noise, found.calibration, certainty)
+
+
+def _segment(
+    raw: Gaussian, cleaned: Cleaned, factor: float, min_size: int, workers: int | Executor
+) -> Findings:
+    # The noise is the same whatever the options, so it is measured around the usual selection.
+    weights = raw.weights
+    heuristic = SlopeHeuristic(cleaned.solver, 1, workers)
+    chosen = heuristic.select(2)
+    variances = variance_by_level(cleaned.solver, chosen.model)
+    if variances is not None:
+        raw = replace(raw, weights=np.divide(1 if weights is None else weights, variances, out=variances))
+        del cleaned, heuristic
+        cleaned = replace(clean(raw), uneven=True)
+        heuristic = SlopeHeuristic(cleaned.solver, 1, workers)
+        chosen = heuristic.select(2)
+    review = Review(cleaned, chosen.model)
+
+    starts = review.starts
+    if factor != 2 or min_size > 1:
+        heuristic = heuristic if min_size == 1 else SlopeHeuristic(cleaned.solver, min_size, workers)
+        chosen = heuristic.select(factor)
         review.min_size = max(review.min_size, min_size)
         starts = review.without_single_points(chosen.model)
     starts = review.keep(starts, factor)
@@ -48,20 +90,13 @@ def segment_robustly(
         starts = review.profile.relocate(starts, review.scales, review.min_size, True)
 
     outliers = find_outliers(raw, cleaned, starts)
-    many_outliers = len(outliers) > 1 + len(raw) / 1000
-    _, squares = summarise(cleaned.solver.values, raw.weights, starts)
-    typical_weight = 1 if raw.weights is None else raw.weights.mean()
-    noise = Noise(
-        sd=raw.scale * math.sqrt(squares / typical_weight / max(len(raw) - len(starts), 1)),
-        correlated=review.scales.correlated,
-        heavy_tailed=(review.heavy_tailed and cleaned.noisy_share == 1) or many_outliers,
-        uneven=cleaned.uneven,
-    )
+    _, squares = summarise(cleaned.solver.values, weights, starts)
+    variance = squares / (1 if weights is None else weights.mean()) / max(len(raw) - len(starts), 1)
+    # Constant stretches raise the kurtosis too.
+    heavy_tailed = (review.heavy_tailed and cleaned.noisy_share > 0.9) or len(outliers) > 1 + len(raw) / 1000
+    noise = Noise(raw.scale * math.sqrt(variance), review.scales.correlated, heavy_tailed, cleaned.uneven)
     certainty = review.assess(starts, non_gaussian)
-    calibration = heuristic.calibration(chosen, factor)
-    return describe(
-        data, starts, calibration=calibration, outliers=outliers, noise=noise, certainty=certainty
-    )
+    return Findings(starts, outliers, noise, heuristic.calibration(chosen, factor), certainty)
 
 
 def _spikes_on_noiseless_steps(raw: Gaussian) -> Ints | None:

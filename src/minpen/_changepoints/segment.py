@@ -80,7 +80,7 @@ def segment(
         penalty = min(solver.from_caller(as_positive(penalty, "penalty", or_zero=True)), HUGE_PENALTY)
         [(cost, starts)], calibration = solver.penalised([penalty], min_size, workers), None
     elif noise == "auto" and isinstance(solver, Gaussian):
-        return segment_robustly(data, solver, factor, min_size, workers)
+        return describe(data, **vars(segment_robustly(solver, factor, min_size, workers)))
     else:
         heuristic = SlopeHeuristic(solver, min_size, workers)
         chosen = heuristic.select(factor)

@@ -1,6 +1,9 @@
 """Local summaries that isolated points cannot move."""
 
 from libc.math cimport fabs, sqrt
+from libcpp.algorithm cimport copy, nth_element
+
+from minpen._kernels.interrupt cimport poll
 
 import numpy as np
 
@@ -32,24 +35,30 @@ cdef inline double median_of_5(const double* x) noexcept nogil:
     )
 
 
-def running_median(const double[::1] values, const Py_ssize_t[::1] boundaries):
-    cdef Py_ssize_t group, i, n
+def running_median(const double[::1] values, const Py_ssize_t[::1] boundaries, int width):
+    cdef Py_ssize_t group, i, n, half
     cdef const double* x
     cdef double* median
+    cdef double[::1] scratch = np.empty(width)
     medians = np.empty(values.shape[0])
     cdef double[::1] out = medians
     with nogil:
         for group in range(boundaries.shape[0] - 1):
             x, median = &values[boundaries[group]], &out[boundaries[group]]
             n = boundaries[group + 1] - boundaries[group]
-            if n < 5:
-                for i in range(n):
-                    median[i] = x[i] if n < 3 else median_of_3(x[0], x[n // 2], x[n - 1])
-                continue
-            for i in range(2, n - 2):
-                median[i] = median_of_5(x + i - 2)
-            median[0] = median[1] = median[2]
-            median[n - 1] = median[n - 2] = median[n - 3]
+            half = (min(width, n) - 1) // 2
+            if half == 2:
+                for i in range(2, n - 2):
+                    median[i] = median_of_5(x + i - 2)
+            else:
+                for i in range(half, n - half):
+                    copy(x + i - half, x + i + half + 1, &scratch[0])
+                    nth_element(&scratch[0], &scratch[half], &scratch[0] + 2 * half + 1)
+                    median[i] = scratch[half]
+                    if (boundaries[group] + i + 1) % (1 << 18) == 0:
+                        poll()
+            for i in range(half):
+                median[i], median[n - 1 - i] = median[half], median[n - 1 - half]
     return medians
 
 
