@@ -27,7 +27,7 @@ BLOCK_VARIANCE = 0.2  # of the log of a block's spread, for Gaussian noise
 class Cleaned:
     solver: Gaussian
     suspects: Ints  # isolated points
-    spreads: Floats  # each point's noise, at its given weight of 1
+    spreads: Floats  # each point's noise, at weight 1
     uneven: bool
     noisy_share: float  # below 1 if the signal has constant stretches, which dilute any average of the noise
 
@@ -57,7 +57,7 @@ def clean(raw: Gaussian) -> Cleaned:
 
 
 def find_common_outliers(raw: Gaussian, cleaned: Cleaned) -> Bools | None:
-    """The outliers, if they are so common that chance strings them into runs. A wider median finds them."""
+    """The outliers, if they are so common that chance strings them into runs."""
     suspects, n = cleaned.suspects, len(raw)
     above = np.count_nonzero(raw.values[suspects] > cleaned.solver.values[suspects])
     share, width = max(above, len(suspects) - above) / n, WIDTH

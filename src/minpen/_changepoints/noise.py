@@ -23,7 +23,7 @@ class Noise:
     Attributes
     ----------
     sd : float
-        The standard deviation around the segments' levels, with outliers pulled in.
+        The typical standard deviation around the segments' levels, with outliers pulled in.
     correlated : bool
         Neighbouring points move together: waves, a trend, a season or a random walk.
     heavy_tailed : bool

@@ -23,7 +23,6 @@ MEASURING_FACTOR = 2.5
 MANY_STEPS_FACTOR, FEW_STEPS = 1.4, 30
 # The squared score at which growth with the scale is believed. Among many changes, the missed ones add to it.
 GROWTH, GROWTH_PER_CHANGE = 7.0, 0.1
-HIDDEN_GROWTH = 0.2  # Segments absorb part of the wander, so the growth inside them is raised to 1 + this.
 MAX_ROUNDS = 4
 
 
@@ -98,7 +97,6 @@ class Review:
 
     def _with_margin(self, starts: Ints) -> Scales:
         variances = self._measured(starts).variances
-        variances *= (variances / variances[0]) ** HIDDEN_GROWTH
         return Scales(variances * allowance(self._n / noise.LENGTHS), self._tail, correlated=True)
 
     def _find_correlation(self, steps: Ints) -> Ints | None:

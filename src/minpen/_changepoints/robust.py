@@ -66,12 +66,13 @@ def _segment(
     raw: Gaussian, cleaned: Cleaned, factor: float, min_size: int, workers: int | Executor
 ) -> Findings:
     # The noise is the same whatever the options, so it is measured around the usual selection.
-    weights = raw.weights
     heuristic = SlopeHeuristic(cleaned.solver, 1, workers)
     chosen = heuristic.select(2)
     variances = variance_by_level(cleaned.solver, chosen.model)
     if variances is not None:
-        raw = replace(raw, weights=np.divide(1 if weights is None else weights, variances, out=variances))
+        raw = replace(
+            raw, weights=np.divide(1 if raw.weights is None else raw.weights, variances, out=variances)
+        )
         del cleaned, heuristic
         cleaned = replace(clean(raw), uneven=True)
         heuristic = SlopeHeuristic(cleaned.solver, 1, workers)
@@ -90,8 +91,11 @@ def _segment(
         starts = review.profile.relocate(starts, review.scales, review.min_size, True)
 
     outliers = find_outliers(raw, cleaned, starts)
-    _, squares = summarise(cleaned.solver.values, weights, starts)
-    variance = squares / (1 if weights is None else weights.mean()) / max(len(raw) - len(starts), 1)
+    evened = cleaned.solver
+    _, squares = summarise(evened.values, evened.weights, starts)
+    variance = (
+        squares / (1 if evened.weights is None else evened.weights.mean()) / max(len(raw) - len(starts), 1)
+    )
     # Constant stretches raise the kurtosis too.
     heavy_tailed = (review.heavy_tailed and cleaned.noisy_share > 0.9) or len(outliers) > 1 + len(raw) / 1000
     noise = Noise(raw.scale * math.sqrt(variance), review.scales.correlated, heavy_tailed, cleaned.uneven)

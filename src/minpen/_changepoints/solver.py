@@ -78,7 +78,7 @@ class Solver(ABC):
         return cost / self.scale / self.weight_scale / self.scale
 
     def moved(self) -> Bools:
-        """For each of the n + 1 places around the points: whether the values on its sides differ in a group."""
+        """For the n + 1 places around the points: whether the values on both sides differ, in one group."""
         differ = self.values[1:] != self.values[:-1]
         moved = np.empty(len(self) + 1, bool)
         moved[1:-1] = differ if differ.ndim == 1 else differ.any(axis=1)

@@ -8,4 +8,4 @@ def centre(values: Floats) -> tuple[Floats, float]:
     """The values over their `power_of_two`, less a rough median; and that power."""
 
 def summarise(values: Floats, weights: Floats | None, starts: Ints) -> tuple[Floats, float]:
-    """The segments' means, by channel if there are several, and the residual sum of squares. NaN is skipped."""
+    """The segments' means, by channel if need be, and the residual sum of squares. NaN is skipped."""

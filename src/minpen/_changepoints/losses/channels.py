@@ -47,7 +47,7 @@ def solver(data: Observations, automatic: bool) -> Solver:
 
 
 def columns(data: Observations) -> tuple[Floats, Floats | None, float]:
-    """The values with a column per channel, the weights likewise, and the scale by which extreme values were divided.
+    """Values and weights with a column per channel, and the scale by which extreme values were divided.
 
     A missing value has weight zero.
     """

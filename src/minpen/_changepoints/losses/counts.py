@@ -1,4 +1,4 @@
-"""Changes in the rate of counts: the Poisson or negative binomial deviance. A weight is a number of copies."""
+"""Changes in the rate of counts: Poisson or negative binomial deviance. A weight is a number of copies."""
 
 from __future__ import annotations
 

@@ -12,7 +12,7 @@ from minpen._changepoints.observations import Observations
 from minpen._changepoints.shapes import Rule, Spectrum
 from minpen._changepoints.solver import QuadraticSolver, Solver
 
-# A variance needs two points. With so few it is often tiny by chance, which a calibrated penalty does not cover.
+# A variance needs two points. With so few it is often tiny by chance, which no calibration covers.
 LEAST_SIZE, LEAST_AUTOMATIC_SIZE = 2, 5
 
 
