@@ -13,7 +13,7 @@ from minpen._changepoints.sampling import middle, moves, sample
 from minpen._changepoints.shapes import Rule, Spectrum
 from minpen._changepoints.solver import QuadraticSolver, Solver
 
-N_ROWS = 48  # to twice as many, for the median distance
+N_ROWS = 100  # to twice as many, for the median distance
 
 
 class Kernel(QuadraticSolver):
@@ -28,7 +28,8 @@ class Kernel(QuadraticSolver):
         gram = (kernel[0, :, 0] - kernel[0, :, 1] - kernel[1, :, 0] + kernel[1, :, 1]) / 2
         spectrum = Spectrum.of_steps(gram)
         guess = max(float(np.trace(gram)) / max(len(gram), 1), 1e-6) if self.lone_points().any() else 0.0
-        return Rule(partial(spectrum.noise_gain, n=n), spectrum.shape(n), lambda: guess, perfect_size=n)
+        # Skewed noise bends the curve and lowers its slope, but never below what neighbours show.
+        return Rule(partial(spectrum.noise_gain, n=n), spectrum.shape(n), lambda: guess, n, least_kappa=guess)
 
 
 def solver(data: Observations, automatic: bool) -> Solver:
