@@ -17,20 +17,22 @@ if platform.machine() == "x86_64" and "arm64" not in os.environ.get("ARCHFLAGS",
 
 
 def extension(source, flags=()):
+    binds_cpp = source.parent.name == "vector" or ".hpp" in source.read_text(encoding="utf-8")
     return Extension(
         ".".join(source.with_suffix("").parts[1:]),
         [str(source)],
         include_dirs=["csrc"],
-        depends=sorted(map(str, Path("csrc").rglob("*.hpp"))),
-        extra_compile_args=[*FLAGS, *flags],
+        depends=sorted(map(str, Path("csrc").rglob("*.hpp"))) if binds_cpp else [],
+        extra_compile_args=[*FLAGS, *flags, *os.environ.get("MINPEN_CXXFLAGS", "").split()],
         language="c++",
     )
 
 
 setup(
     ext_modules=cythonize(
-        [extension(source) for source in sorted(KERNELS.glob("*.pyx"))]
-        + [extension(KERNELS / "vector" / f"{name}.pyx", flags) for name, flags in INSTRUCTION_SETS.items()],
+        # The slowest to compile come first, so that all cores finish together.
+        [extension(KERNELS / "vector" / f"{name}.pyx", flags) for name, flags in INSTRUCTION_SETS.items()]
+        + [extension(source) for source in sorted(KERNELS.glob("*.pyx"))],
         build_dir="build/cython",
         include_path=["src"],
         compiler_directives={
