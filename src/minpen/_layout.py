@@ -12,9 +12,17 @@ from itertools import islice
 
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-")
 # Comments, SAM headers and UCSC declarations. "#N/A" and "#DIV/0!" are cells of a spreadsheet.
-REMARK = re.compile(r'"?(#(?!N/A|[A-Z/0]+[!?])|@[A-Z]{2}\s|track\s+\w+=|track$|browser\s|```)')
+REMARK = re.compile(r'"?(#(?!N/A|[A-Z/0]+[!?])|@[A-Z]{2}\s|track\s+\w+=|track$|browser\s|```|sep=.$)')
 _NUMBER = re.compile(r"[-+−]?((\d[\d.,]*|\.\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
 _DAMAGED = re.compile(r"^#|^[\W\d]+$|(^|\s)[-+]?\d[\d.,]*(\s|$)")
+# No heading, even at the top: a spreadsheet's error, or a number in a form that will be refused.
+_SPOILT = re.compile(
+    r"#.*[!?]|\?+|((about|approx|around|ca|circa|roughly|over|under|est)\b)?\W*\d[\W\d]*( [a-z]{1,2})?", re.I
+)
+_UNIT = re.compile(
+    r"[-–]?|[(\[].*[)\]]|%|°\w|\w+/\w+|[kcmµμun]?([mglsbvw][23²³]?|bp|hz|pa|mol)|units?|text", re.I
+)
+MAX_COLUMNS = 20_000
 _SEPARATORS = "\t;,| "
 _SAMPLE_LINES = 100
 
@@ -73,25 +81,86 @@ def _is_data(row: list[str], numeric: list[int], width: int) -> bool:
     if row == ["", *map(str, range(width - 1))]:  # What pandas writes for columns without names.
         return False
     if not any(is_number(row[column]) for column in numeric):
-        if all(re.fullmatch(r"#.*[!?]|\W*\d[\W\d]*", row[column]) for column in numeric):
-            return True  # A spreadsheet's error, or a number in a form that will be refused.
-        return all(row[column].lower() in MISSING for column in numeric) and any(row[c] for c in numeric)
+        cells = [row[column] for column in numeric]
+        if all(map(_SPOILT.fullmatch, cells)):
+            return True
+        return all(cell.lower() in MISSING for cell in cells) and any(cell.strip("-") for cell in cells)
     # Samples may have numbers for names, as in "chromosome,position,101,102".
     words = next(column for column, cell in enumerate(row) if is_number(cell))
     return not any(column and column < words and _is_word(row[column]) for column in numeric)
 
 
+def _is_heading(row: list[str], width: int) -> bool:
+    return len(row) == width and all(row[1:] or row)
+
+
+def _is_units(row: list[str]) -> bool:
+    """A lone dash or an empty row could as well be a missing value."""
+    return all(map(_UNIT.fullmatch, row)) and any(row) and row != ["-"]
+
+
+def _label_forms(rows: list[list[str]], numeric: list[int]) -> set[tuple[str, ...]]:
+    """The cells outside the columns of numbers, with every number as 0: all dates are alike, or "chr1"."""
+    skipped = set(numeric)
+    forms = {tuple(re.sub(r"\d+", "0", c) for at, c in enumerate(row) if at not in skipped) for row in rows}
+    return set(filter(any, forms))
+
+
 def _first_data_row(rows: list[list[str]], numeric: list[int], width: int) -> int:
-    below_heading = False
-    for index, row in enumerate(rows):
-        # Right below a heading, a damaged row must be reported, and not pass for another heading.
-        cells = [row[column] for column in numeric if column < len(row)]
-        if _is_data(row, numeric, width) or (
-            below_heading and (not any(cells) or any(map(_DAMAGED.search, cells)))
-        ):
-            return index
-        below_heading = len(row) == width and all(row[1:])
-    return len(rows)
+    """Damaged rows at the top of the data must be reported, and not pass for headings."""
+
+    def values(index: int) -> list[str]:
+        return [
+            cell
+            for column in numeric
+            if column < len(rows[index]) and (cell := rows[index][column].strip("-"))
+        ]
+
+    def is_below_heading(index: int) -> bool:
+        return index > 0 and _is_heading(rows[index - 1], width)
+
+    def is_damaged(index: int) -> bool:
+        return (
+            is_below_heading(index)
+            and not _is_units(rows[index])
+            and any(map(_DAMAGED.search, values(index)))
+        )
+
+    first = next(
+        (i for i, row in enumerate(rows) if _is_data(row, numeric, width) or is_damaged(i)), len(rows)
+    )
+    # Rows without a number belong to the data only if no heading comes between.
+    forms = _label_forms(rows[first : first + 10], numeric)
+    for index in reversed(range(first)):
+        row, is_full = rows[index], len(rows[index]) == width
+        if is_below_heading(index) and is_full and _is_units(row):
+            break
+        is_missing = not values(index) and (
+            is_below_heading(index) or (is_full and not any(map(_is_word, row)))
+        )
+        if not is_missing and not (is_full and _label_forms([row], numeric) & forms):
+            break
+        first = index
+    return first
+
+
+def _find_header(rows: list[list[str]], indices: list[int], width: int, are_labels_alike: bool) -> list[str]:
+    """The last of the rows above the data, unless that holds units."""
+    if len(rows) > 1 and len(rows[-1]) == width and _is_heading(upper := rows[-2], width):
+        is_title = " " in upper[0] if width == 1 else len(set(upper)) < width or not all(map(_is_name, upper))
+        adjoins = indices[len(rows) - 2] + 1 == indices[len(rows) - 1]
+        if adjoins and _is_units(rows[-1]) and not is_title:
+            return upper
+        if adjoins and not is_title and not are_labels_alike:  # Or its labels would have told.
+            raise ValueError(
+                f"line {indices[len(rows) - 1] + 1} could be a second header or a row of data without "
+                f"a number: {' '.join(rows[-1])[:40]!r}; keep one header, and write NA for a missing value"
+            )
+    return rows[-1] if rows else []
+
+
+def _is_name(cell: str) -> bool:
+    return not cell[:1].isdigit() and not cell.endswith(":")
 
 
 def _name_columns(header: list[str], width: int) -> list[str]:
@@ -117,6 +186,8 @@ def find_layout(text: bytes) -> Layout:
     separator = _find_separator([seen[index] for index in indices])
     rows = [_cells(seen[index], separator) for index in indices]
     width, _ = _commonest_width([row for row in rows if any(map(is_number, row))] or rows)
+    if width > MAX_COLUMNS:
+        raise ValueError(f"there are {width:,} columns; the limit is {MAX_COLUMNS:,}")
     columns = zip(*[row for row in rows if len(row) == width], strict=True)
     numeric = [
         column
@@ -132,7 +203,9 @@ def find_layout(text: bytes) -> Layout:
         raise ValueError("there are no rows of data")
 
     preamble = seen[: indices[first]]
-    header = rows[first - 1] if first else []
+    header = _find_header(
+        rows[:first], indices, width, len(_label_forms(rows[first : first + 10], numeric)) == 1
+    )
     if not header and preamble and preamble[-1].startswith("#") and width > 1:
         header = _cells(preamble[-1].lstrip("# "), separator)  # As in "#chrom start end".
         if len(header) != width or any(map(is_number, header)):

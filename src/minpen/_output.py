@@ -46,9 +46,10 @@ def _spooled(name: str) -> Iterator[IO[bytes]]:
         yield file
         file.seek(0)
         if name in _STANDARD_OUTPUT:
-            sys.stdout.flush()
-            shutil.copyfileobj(file, sys.stdout.buffer)
-            sys.stdout.buffer.flush()
+            with _blaming("standard output"):
+                sys.stdout.flush()
+                shutil.copyfileobj(file, sys.stdout.buffer)
+                sys.stdout.buffer.flush()
         else:
             with _blaming(name), open(name, "ab") as stream:
                 shutil.copyfileobj(file, stream)

@@ -8,13 +8,16 @@ import io
 import os
 import re
 import sys
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+import warnings
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
+from minpen._arrays import Floats
 from minpen._layout import MISSING, REMARK, Layout, find_layout, split_rows
 
 Source = str | os.PathLike[str]
@@ -36,34 +39,62 @@ def naming(name: str) -> Iterator[None]:
         raise ValueError(f"{name}: {error}") from error
 
 
-def read_table(source: Source) -> pl.DataFrame:
-    """The table in a file, plain or gzip, or on standard input for "-".
+def read_cells(source: Source) -> pl.DataFrame:
+    """The table in a file, plain or gzip, or on standard input for "-", as text with LINE.
 
-    Columns that hold only numbers and missing values are Float64 and the others String, with null for
-    missing. Columns without a heading are named "1", "2" and so on. Errors name the file.
+    Columns without a heading are named "1", "2" and so on. Errors name the file.
     """
     with naming(source_name(source)):
-        table = without_total(TextTable(as_text(read_bytes(source))).read()).drop(LINE)
-    table = table.with_columns(pl.all().str.strip_chars())
-    for column in table.get_columns():
-        with suppress(ValueError):
-            table = table.with_columns(to_numbers(column))
+        return without_total(TextTable(as_text(read_bytes(source))).read(), source_name(source))
+
+
+def without_total(table: pl.DataFrame, name: str) -> pl.DataFrame:
+    """What `TextTable.read` gave, less a spreadsheet's last row of totals."""
+    for column, cell in zip(table.columns, table.row(-1) if table.height > 1 else (), strict=False):
+        if (
+            isinstance(cell, str)
+            and cell.strip(": ").lower() in _TOTALS
+            and (table[column] == cell).sum() == 1
+        ):
+            warnings.warn(f"{name}: line {table[LINE][-1]} is left out, as a row of totals", stacklevel=1)
+            return table.head(-1)
     return table
 
 
-def without_total(table: pl.DataFrame) -> pl.DataFrame:
-    """What `TextTable.read` gave, less a spreadsheet's last row of totals."""
-    ends_in_total = table.height > 1 and str(table[-1, 1]).strip(": ").lower() in _TOTALS
-    return table.head(-1) if ends_in_total else table
+def find_column(wanted: str, names: Sequence[str]) -> str:
+    """The column that the user means: by its heading, in any letter case, or by its number from 1."""
+    if matches := match_heading(wanted, names):
+        return matches
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    raise ValueError(f"there is no column {wanted!r}; the columns are {listed(names)}")
+
+
+def match_heading(wanted: str, names: Sequence[str]) -> str | None:
+    if wanted in names:
+        return wanted
+    key = heading_key(wanted)
+    matches = [name for name in names if key and heading_key(name) == key]
+    if len(matches) > 1:
+        raise ValueError(f"columns {matches[0]!r} and {matches[1]!r} could both be {wanted!r}")
+    return matches[0] if matches else None
+
+
+def heading_key(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(repr(name[:30]) for name in names[:12]) + (", ..." if len(names) > 12 else "")
 
 
 def to_numbers(column: pl.Series, lines: pl.Series | None = None) -> pl.Series:
-    """The column as Float64, with null for missing, or a ValueError that names the first other cell.
+    """The column as Float64, with null or NaN for missing, or a ValueError that names the first other cell.
 
     Call it under `naming(source_name(source))` to name the file too.
     """
     if column.dtype.is_numeric():
-        return column.cast(pl.Float64).fill_nan(None)
+        return column.cast(pl.Float64)
     cells = column.cast(pl.String)
     numbers = cells.cast(pl.Float64, strict=False)
     if numbers.null_count() > cells.null_count():
@@ -81,7 +112,18 @@ def to_numbers(column: pl.Series, lines: pl.Series | None = None) -> pl.Series:
             )
             place = locate(wrong[0], lines)
             raise ValueError(f"{place}, column {column.name!r}: {cell[:40]!r} is not a number{hint}")
-    return numbers.fill_nan(None)
+    return numbers
+
+
+def finite_numbers(table: pl.DataFrame, name: str) -> Floats:
+    """A column of `read_cells`, with NaN for missing."""
+    values = to_numbers(table[name], table[LINE]).to_numpy()
+    if (infinite := np.isinf(values)).any():
+        place = locate(int(infinite.argmax()), table[LINE])
+        raise ValueError(f"{place}, column {name!r}: the value is infinite; leave it empty to skip it")
+    if np.isnan(values).all():
+        raise ValueError(f"column {name!r} holds no numbers")
+    return values
 
 
 def locate(row: int, lines: pl.Series | None) -> str:
@@ -135,26 +177,33 @@ class TextTable:
         with _explaining():
             self.layout = layout or find_layout(text)
 
-    def read(self, numbers: Collection[str] = ()) -> pl.DataFrame:
-        """Every column, and LINE. Naming the columns that `to_numbers` will be asked for saves time."""
-        table = self._read_regular(numbers)
+    def read(self, numbers: Collection[str] = (), positions: Collection[str] = ()) -> pl.DataFrame:
+        """Every column, and LINE. Naming those that hold numbers, or whole numbers, saves time."""
+        types: dict[str, type[pl.DataType]] = dict.fromkeys([*numbers, *positions], pl.Float64)
+        table = self._read_regular(types | dict.fromkeys(positions, pl.Int64))
+        if table is None and positions:  # R writes 1e+05.
+            table = self._read_regular(types)
+        if table is None and types:
+            table = self._read_regular({})
         if table is None:
             with _explaining():
                 table = self._read_irregular()
         return table
 
-    def _read_regular(self, numbers: Collection[str]) -> pl.DataFrame | None:
+    def _read_regular(self, types: dict[str, type[pl.DataType]]) -> pl.DataFrame | None:
         """At the speed of polars, if every line below the header is a full row."""
         layout, text = self.layout, self._text
         if text.endswith(b"\n\n"):
             text = text.rstrip(b"\n")
+        if text.endswith((b"```", b"```\n")):
+            return None
         try:
             table = pl.read_csv(
                 text,
                 has_header=False,
                 separator=layout.separator,
                 skip_lines=len(layout.preamble),
-                schema={name: pl.Float64 if name in numbers else pl.String for name in layout.names},
+                schema={name: types.get(name, pl.String) for name in layout.names},
                 null_values="NA",
             )
         except pl.exceptions.PolarsError:

@@ -24,6 +24,7 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "simulate_genome.py"
         (["--noise", "iid", "--factor", 0.8], {"noise": "iid", "factor": 0.8}),
         (["--penalty", 0.1, "--min-size", 4], {"penalty": 0.1, "min_size": 4}),
         (["--n-segments", 5], {"n_segments": 5}),
+        (["--loss", "kernel"], {"loss": "kernel"}),
     ],
 )
 def test_a_column_of_numbers_gives_what_the_library_gives(command, options, keywords):
@@ -37,10 +38,10 @@ def test_a_column_of_numbers_gives_what_the_library_gives(command, options, keyw
 def test_a_csv_column_without_coordinates(command):
     table = pl.DataFrame({"day": [f"d{i}" for i in range(100)], "flow": SERIES})
     table.write_csv("one.csv")
-    table.with_columns(year=np.arange(100)).write_csv("two.csv")
+    table.with_columns(gauge=np.arange(100)).write_csv("two.csv")
     assert command("one.csv", "--plot", "p.png").table["start"].to_list() == [0, 60]
     assert Path("p.png").read_bytes().startswith(b"\x89PNG")
-    assert "'flow', 'year'; name it with --column" in command("two.csv").err
+    assert "'flow', 'gauge'; name it with --column" in command("two.csv").err
     assert "--column chromosome=NAME" in command("one.csv", "-o", "o.seg").err
     table.select("flow").write_csv("flow.csv")
     assert command("flow.csv", "--format", "seg").table.row(1)[:4] == ("flow", "series", 61, 100)
@@ -56,7 +57,11 @@ def test_a_csv_column_without_coordinates(command):
         (["--plot", "p.xyz"], "cannot be saved as .xyz"),
         (["--factor", "-1"], "--factor"),
         (["--workers", "0"], "--workers"),
-        (["--penalty", "1", "--n-segments", "2"], "not both"),
+        (["--penalty", "1", "--n-segments", "2"], "at most one of"),
+        (["--factor", "2", "--penalty", "1"], "at most one of"),
+        (["--factor", "3", "--n-segments", "2"], "at most one of"),
+        (["--loss", "l2"], "invalid choice"),
+        (["--joint", "--scale", "depth"], "without --scale"),
         (["b.bed", "-o", "all.cns"], "holds one sample"),
         (["b.bed", "--plot", "p.png"], "{sample}"),
         (["b.bed", "--sample", "s"], "several files"),

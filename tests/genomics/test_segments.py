@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import minpen
 from minpen.genomics import segment_bins, segment_genome
 
 
@@ -98,24 +99,35 @@ def test_merged_equal_bins_give_what_the_bins_give():
     assert merged["mean"].to_list() == pytest.approx(plain["mean"].to_list())
 
 
-@pytest.mark.parametrize(
-    ("depth", "tolerance", "ratio"),
-    [
-        (30, 300, 0.5),
-        pytest.param(30, 300, 3, marks=pytest.mark.xfail(reason="false changes inside the noisier gain")),
-        (0.2, 30_000, 0.5),
-        (0.2, 30_000, 3),
-    ],
-)
-def test_coverage_by_base(depth, tolerance, ratio):
+@pytest.mark.parametrize("loss", ["gaussian", "poisson", "negative-binomial"])
+@pytest.mark.parametrize("ratio", [0.5, 3])
+@pytest.mark.parametrize(("depth", "tolerance"), [(30, 300), (0.2, 30_000)])
+def test_coverage_by_base(depth, tolerance, ratio, loss):
     length = int(6e6 / depth**0.7)
     rate = np.repeat([1, 1, ratio, 1, 1], length // 5) * depth / 100
     reads = np.random.default_rng(0).poisson(rate).cumsum()
     coverage = reads[100:] - reads[:-100]
-    segments = segment_bins(run_length(coverage))
+    segments = segment_bins(run_length(coverage), loss=loss)
     assert segments["start"].to_list() == pytest.approx([0, 0.4 * length, 0.6 * length], abs=tolerance)
     expected = [coverage[start:end].mean() for start, end in segments.select("start", "end").rows()]
     assert segments["mean"].to_list() == pytest.approx(expected)
+
+
+def test_a_fixed_penalty_takes_run_lengths_as_weights():
+    counts = np.random.default_rng(0).poisson(np.repeat([0.2, 6, 0.2], 400))
+    segments = segment_bins(run_length(counts), loss="poisson", penalty=4)
+    assert segments["start"].to_list() == minpen.segment(counts, loss="poisson", penalty=4).starts.tolist()
+
+
+def test_a_count_loss_places_a_value_that_is_no_count():
+    with pytest.raises(ValueError, match=r"takes counts, but the value at 1:21 is 2\.5"):
+        segment_bins(track(np.arange(5) * 10, [np.nan, 1, 2.5, 3]), loss="poisson")
+
+
+def test_a_long_bin_bridges_the_gaps_that_it_covers():
+    start, end = [0, 10, 3_000_000, 9_000_000], [4_000_000, 20, 3_000_010, 9_000_010]
+    table = pl.DataFrame({"chrom": "1", "start": start, "end": end, "log2": 0.0})
+    assert segment_bins(table)["start"].to_list() == [0, 9_000_000]
 
 
 @given(st.integers(0, 10**6), st.integers(1, 400), st.sampled_from([{}, {"penalty": 0}]))

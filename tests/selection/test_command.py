@@ -58,7 +58,7 @@ def test_named_columns(capsys, tmp_path):
         ("size,rss\n1,2\n", [], 1, "--contrast"),
         ("shape,contrast\n1,2\n", ["--shape", "d"], 1, "no column 'd'"),
         ("shape,contrast\n1,2\n2,1\n3,oops\n", [], 1, "'oops' is not a number"),
-        ("shape,contrast\n1,2\n2,-inf\n", [], 1, "data row 2, column 'contrast'"),
+        ("shape,contrast\n1,2\n2,-inf\n", [], 1, "line 3, column 'contrast'"),
         ("shape,complexity,contrast\n1,,2\n2,,1\n", [], 1, "'complexity' holds no number"),
         ("shape,contrast\n1,2\n", ["--factor", "-1"], 2, "--factor"),
         ("shape,contrast\n1,2\n", ["--plot", "models.csv"], 2, "overwrite"),

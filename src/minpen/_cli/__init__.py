@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -54,8 +55,12 @@ def main(argv: Sequence[str], *, owns_process: bool = False) -> int:
     try:
         args = _parse(argv)
         args.owns_process = owns_process
+        if owns_process:  # What the imports made lives to the end, and forked workers then share its pages.
+            gc.freeze()
+            gc.enable()
         signal.siginterrupt(signal.SIGINT, True)  # Importing polars makes a wait for input ignore Ctrl-C.
         with warnings.catch_warnings():
+            warnings.filterwarnings("always", module="minpen._tables")
             warnings.showwarning = lambda message, *_, **__: report(message, "warning")
             status = args.run(args)
         sys.stdout.flush()
@@ -65,7 +70,6 @@ def main(argv: Sequence[str], *, owns_process: bool = False) -> int:
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again at exit.
         return 141
     except (ValueError, OSError, ImportError, MemoryError) as error:
         if "--debug" in argv:
@@ -82,6 +86,12 @@ def describe(error: BaseException) -> str:
 
 
 def run() -> NoReturn:
-    # As a cluster stops a job. Unwinding removes the drafts of unfinished files.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    sys.exit(main(sys.argv[1:], owns_process=True))
+    # As a cluster stops a job, or a terminal closes. Unwinding removes the drafts of unfinished files.
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(stop) != signal.SIG_IGN:
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    gc.disable()  # Until the imports are done.
+    status = main(sys.argv[1:], owns_process=True)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # At exit, Python would retry a write that failed.
+    gc.freeze()
+    sys.exit(status)

@@ -17,8 +17,9 @@ from minpen._cli import UsageError, describe
 from minpen._output import DPI
 from minpen.genomics._bins import Bins
 from minpen.genomics._cohort import Failure, Success
-from minpen.genomics._genome import Genome, segment_sample
+from minpen.genomics._genome import Genome
 from minpen.genomics._report import REPORT_VERSION, sample_report, set_aside_note, to_json
+from minpen.genomics._sample import segment_sample
 from minpen.genomics._write import check_writable, lacks_log2, open_compressing, render
 
 PER_SAMPLE = "{sample}"

@@ -9,12 +9,12 @@ import os
 import numpy as np
 import polars as pl
 
-from minpen._arrays import Floats, as_count, as_positive
+from minpen._arrays import as_count, as_positive
 from minpen._cli import UsageError
 from minpen._output import open_output, save_figure
 from minpen._selection.calibrate import METHODS, calibrate
 from minpen._selection.result import Calibration
-from minpen._tables import naming, read_table, source_name, to_numbers
+from minpen._tables import find_column, finite_numbers, listed, match_heading, naming, read_cells, source_name
 
 # Each role's headings, in any letter case. "pen" is capushe's.
 HEADINGS = {
@@ -50,14 +50,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     _check_arguments(args)
-    table = read_table(args.table)
+    table = read_cells(args.table)
     with naming(source_name(args.table)):
-        columns = _find_columns(table, args)
+        columns = _find_columns(table.columns[1:], args)
         names = _model_names(table, columns["model"])
-        if names[-1].casefold() in ("total", "sum"):  # A spreadsheet's last row is no model.
-            table = table[:-1]
         numbers = {
-            role: _numbers(table, names) for role, names in columns.items() if role != "model" and names
+            role: np.column_stack([finite_numbers(table, name) for name in chosen])
+            for role, chosen in columns.items()
+            if role != "model" and chosen
         }
         calibration = calibrate(
             numbers["contrast"][:, 0],
@@ -91,65 +91,26 @@ def _check_arguments(args: argparse.Namespace) -> None:
         raise UsageError("--plot would overwrite the table")
 
 
-def _find_columns(table: pl.DataFrame, args: argparse.Namespace) -> dict[str, list[str]]:
+def _find_columns(names: list[str], args: argparse.Namespace) -> dict[str, list[str]]:
     given = {role: np.atleast_1d(getattr(args, role) or []).tolist() for role in HEADINGS}
-    if table.columns == ["1", "2", "3", "4"] and not any(given.values()):
-        given.update({role: [name] for role, name in zip(CAPUSHE_ORDER, table.columns, strict=True)})
+    if names == ["1", "2", "3", "4"] and not any(given.values()):
+        given.update({role: [name] for role, name in zip(CAPUSHE_ORDER, names, strict=True)})
     columns = {}
     for role, headings in HEADINGS.items():
         if given[role]:
-            columns[role] = [_require(table, name) for name in given[role]]
+            columns[role] = [find_column(name, names) for name in given[role]]
         else:
-            columns[role] = next(filter(None, (_matching(table, name) for name in headings)), [])
+            columns[role] = next(([found] for name in headings if (found := match_heading(name, names))), [])
     columns["shape"] = columns["shape"] or columns["complexity"]
     for role in ("contrast", "shape"):
         if not columns[role]:
-            raise ValueError(f"no column is headed {role!r}; choose one of {_listed(table)} with --{role}")
+            raise ValueError(f"no column is headed {role!r}; choose one of {listed(names)} with --{role}")
     return columns
-
-
-def _matching(table: pl.DataFrame, heading: str) -> list[str]:
-    if heading in table.columns:
-        return [heading]
-    found = [name for name in table.columns if _plain(name) == _plain(heading)]
-    if len(found) > 1:
-        raise ValueError(f"columns {found[0]!r} and {found[1]!r} could both be {heading!r}")
-    return found
-
-
-def _require(table: pl.DataFrame, heading: str) -> str:
-    found = _matching(table, heading)
-    if not found:
-        raise ValueError(f"there is no column {heading!r}, only {_listed(table)}")
-    return found[0]
-
-
-def _plain(heading: str) -> str:
-    return "_".join(heading.casefold().replace("-", " ").split())
-
-
-def _listed(table: pl.DataFrame) -> str:
-    return ", ".join(map(repr, table.columns[:20]))
-
-
-def _numbers(table: pl.DataFrame, names: list[str]) -> Floats:
-    values = np.column_stack([to_numbers(table[name]).to_numpy() for name in names])
-    for name, empty in zip(names, np.isnan(values).all(axis=0), strict=True):
-        if empty:
-            raise ValueError(f"column {name!r} holds no number")
-    for row, column in np.argwhere(np.isinf(values))[:1]:
-        raise ValueError(
-            f"data row {row + 1}, column {names[column]!r} is infinite; leave it empty to skip the model"
-        )
-    return values
 
 
 def _model_names(table: pl.DataFrame, column: list[str]) -> list[str]:
     cells = table[column[0]].to_list() if column else [None] * table.height
-    return [
-        f"data row {row}" if cell is None else f"{cell:.15g}" if isinstance(cell, float) else cell
-        for row, cell in enumerate(cells, 1)
-    ]
+    return [f"data row {row}" if cell is None else cell.strip() for row, cell in enumerate(cells, 1)]
 
 
 def _summary(calibration: Calibration, names: list[str], terms: list[str]) -> str:

@@ -4,20 +4,17 @@ from __future__ import annotations
 
 import argparse
 import os
-import re
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from minpen._cli import UsageError, report
+from minpen._cli import UsageError
 from minpen._histograms.axis import as_limits
 from minpen._histograms.histogram import BINS, CRITERIA, check_options, histogram
 from minpen._histograms.result import Histogram
 from minpen._output import is_stream, open_output, save_figure
-from minpen._tables import LINE, TextTable, as_text, locate, naming, read_bytes, source_name, to_numbers
-
-TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
+from minpen._tables import LINE, find_column, finite_numbers, listed, naming, read_cells, source_name
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,11 +56,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     limits = _check(args)
+    table = read_cells(args.file)
     with naming(source_name(args.file)):
-        table = _without_total(TextTable(as_text(read_bytes(args.file))).read())
-        names = [_find(table, name) for name in args.column] or [_only_numbers(table)]
+        names = [find_column(name, table.columns[1:]) for name in args.column] or [_only_numbers(table)]
         hist = histogram(
-            np.column_stack([_values(table, name) for name in names]),
+            np.column_stack([finite_numbers(table, name) for name in names]),
             args.criterion,
             limits,
             bins=args.bins,
@@ -93,26 +90,6 @@ def _check(args: argparse.Namespace) -> Any:
     return limits
 
 
-def _without_total(table: pl.DataFrame) -> pl.DataFrame:
-    """A spreadsheet's last row of totals is no observation."""
-    for column in table.drop(LINE).get_columns():
-        label = column[-1] if len(column) else None
-        if label and TOTAL.fullmatch(label.strip()) and (column == label).sum() == 1:
-            report(f"line {table[LINE][-1]} is left out, as a row of totals", "warning")
-            return table[:-1]
-    return table
-
-
-def _find(table: pl.DataFrame, wanted: str) -> str:
-    names = table.drop(LINE).columns
-    matches = [name for name in names if name.casefold() == wanted.strip().casefold()]
-    if wanted in names or len(matches) == 1:
-        return wanted if wanted in names else matches[0]
-    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
-        return names[int(wanted) - 1]
-    raise ValueError(f"there is no column {wanted!r}; the columns are {_listed(names)}")
-
-
 def _only_numbers(table: pl.DataFrame) -> str:
     """A column with one bad cell still counts, or the row numbers would be drawn in its place."""
     cells = table.drop(LINE).head(1000)
@@ -121,21 +98,8 @@ def _only_numbers(table: pl.DataFrame) -> str:
     if len(names) == 1 or cells.width == 1:
         return (names or cells.columns)[0]
     if names:
-        raise ValueError(f"choose with --column among {_listed(names)}")
-    raise ValueError(f"no column holds numbers; the columns are {_listed(cells.columns)}")
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
-
-
-def _values(table: pl.DataFrame, name: str) -> np.ndarray:
-    values = to_numbers(table[name], table[LINE])
-    if len(infinite := values.is_infinite().arg_true()):
-        raise ValueError(f"{locate(infinite[0], table[LINE])}, column {name!r}: the value is infinite")
-    if values.null_count() == len(values):
-        raise ValueError(f"column {name!r} holds no numbers")
-    return values.to_numpy()
+        raise ValueError(f"choose with --column among {listed(names)}")
+    raise ValueError(f"no column holds numbers; the columns are {listed(cells.columns)}")
 
 
 def _bins(hist: Histogram) -> pl.DataFrame:

@@ -12,6 +12,7 @@ from dataclasses import asdict
 from typing import Any
 
 from minpen._arrays import as_count, as_positive
+from minpen._changepoints.losses import LOSSES
 from minpen._cli import UsageError, report
 from minpen._cli._executors import dask_cluster, forked_processes
 from minpen._cli._results import PER_SAMPLE, Destinations, Job
@@ -37,6 +38,7 @@ _NOT_NEGATIVE = _checked(float, as_positive, or_zero=True)
 
 # Each of these goes to `minpen.segment` under its own name, and only if the user gives it.
 METHOD_OPTIONS: dict[str, dict[str, Any]] = {
+    "loss": {"type": str.lower, "choices": tuple(LOSSES), "help": "what may change (default: gaussian)"},
     "factor": {"type": _checked(float, as_positive), "help": "above 2 gives fewer changes (default: 2)"},
     "noise": {
         "choices": ("auto", "iid"),
@@ -65,6 +67,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="[ROLE=]NAME",
         help=f"the column of values, by name or number, or that of a role: {', '.join(ROLES)}; repeatable",
     )
+    add("--joint", action="store_true", help="segment the columns of a plain table together, as channels")
     add("--drop-low-coverage", action="store_true", help="skip bins of zero depth, or log2 below -15")
     add("--sample", metavar="NAME", help="the sample's name (default: from the file)")
 
@@ -94,7 +97,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     options = {name: value for name in METHOD_OPTIONS if (value := getattr(args, name)) is not None}
-    reading = Reading(_columns(args.column), args.scale, args.drop_low_coverage, args.sample)
+    reading = Reading(_columns(args.column), args.scale, args.drop_low_coverage, args.sample, args.joint)
     try:
         format = choose_format(args.output, args.format)
     except ValueError as error:
@@ -135,8 +138,10 @@ def _columns(choices: list[str]) -> dict[str, Any]:
 
 
 def _check_usage(args: argparse.Namespace) -> None:
-    if args.penalty is not None and args.n_segments is not None:
-        raise UsageError("give --penalty or --n-segments, not both")
+    if sum(value is not None for value in (args.factor, args.penalty, args.n_segments)) > 1:
+        raise UsageError("give at most one of --factor, --penalty and --n-segments")
+    if args.joint and (args.scale or args.drop_low_coverage):
+        raise UsageError("--joint takes the values as they are, without --scale or --drop-low-coverage")
     if len(args.inputs) > 1:
         if "-" in args.inputs:
             raise UsageError("standard input must be the only input")

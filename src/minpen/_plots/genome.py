@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from minpen._arrays import Floats
-from minpen._plots.calibration import draw_slope
+from minpen._plots.segmentation import OUTLIERS, POINTS, SEGMENTS, draw_calibration
+from minpen.genomics._bins import LOW_LOG2
 from minpen.genomics._genome import Genome, log2_ratio
 
-BINS, SEGMENTS, OUTLIERS = "0.35", "#D55E00", "#0072B2"
 MAX_MARKERS = 50_000  # More bins than this are drawn as a density.
 PIXELS = (300, 1200)
 
@@ -35,11 +35,14 @@ def plot_genome(genome: Genome) -> Figure:
     def place(chromosomes: list[str], positions: Floats) -> Floats:
         return np.array([shift_of[name] for name in chromosomes]) + positions
 
-    usable = ~np.logical_or.reduce(list(bins.skipped().values()))
+    usable = bins.usable()
     x = (shifts[bins.chromosome] + (bins.start + bins.end) / 2)[usable]
     y = log2_ratio(bins.value[usable], genome._reference)
     names, start, end, counts, means = (genome.segments[c].to_numpy() for c in genome.segments.columns[1:])
-    low, high = ax.set_ylim(_limits(y, means[counts > 1]))
+    sampled, levels = y[:: 1 + len(y) // 10**5], means[counts > 1]
+    if bins.scale and sampled.max() > LOW_LOG2:  # Bins without coverage would flatten the others.
+        sampled, levels = sampled[sampled > LOW_LOG2], levels[levels > LOW_LOG2]
+    low, high = ax.set_ylim(_limits(sampled, levels))
     _draw_bins(ax, x, y)
 
     start, end = place(list(names), start), place(list(names), end)
@@ -67,7 +70,7 @@ def plot_genome(genome: Genome) -> Figure:
         summary + f", {outliers.height:,} outliers (×)" * bool(outliers.height), loc="right", fontsize=9
     )
     if calibration is not None:
-        draw_slope(axes[0, 1], calibration)
+        draw_calibration(axes[0, 1], calibration, genome.fit.n_segments)
     for panel in axes[0]:
         panel.spines[["top", "right"]].set_visible(False)
     return figure
@@ -81,7 +84,7 @@ def _mark(ax: Axes, x: Floats, y: Floats, marker: str, **style: Any) -> None:
 
 def _limits(values: Floats, means: Floats) -> tuple[float, float]:
     """Room for the bulk of the bins, and for the segments unless they would flatten the rest."""
-    lowest, lower, upper, highest = np.quantile(values[:: 1 + len(values) // 10**5], [0.005, 0.2, 0.8, 0.995])
+    lowest, lower, upper, highest = np.quantile(values, [0.005, 0.2, 0.8, 0.995])
     reach = 10 * (upper - lower) or np.inf
     near = [level for level in (lowest, highest, *means) if lower - reach <= level <= upper + reach]
     low, high = min(2 * lower - upper, *near, lower), max(2 * upper - lower, *near, upper)
@@ -94,7 +97,7 @@ def _draw_bins(ax: Axes, x: Floats, y: Floats) -> None:
     (left, right), (low, high) = ax.get_xlim(), ax.get_ylim()
     if len(x) <= MAX_MARKERS:
         size, alpha = (4, 0.7) if len(x) < 500 else (2.5, 0.5) if len(x) < 5000 else (1.5, 0.35)
-        ax.plot(x, y, "o", color=BINS, ms=size, mew=0, alpha=alpha, rasterized=len(x) > 5000)
+        ax.plot(x, y, "o", color=POINTS, ms=size, mew=0, alpha=alpha, rasterized=len(x) > 5000)
         return
     n_rows, n_columns = PIXELS
     shown = (low <= y) & (y < high)
@@ -102,7 +105,7 @@ def _draw_bins(ax: Axes, x: Floats, y: Floats) -> None:
     column = ((x[shown] - left) * (n_columns / (right - left))).astype(np.intp).clip(max=n_columns - 1)
     counts = np.bincount(row * n_columns + column, minlength=n_rows * n_columns).reshape(PIXELS)
     shade = np.zeros((*PIXELS, 4))
-    shade[..., :3] = float(BINS)
+    shade[..., :3] = float(POINTS)
     shade[..., 3] = np.minimum(np.sqrt(counts / max(6, np.quantile(counts[counts > 0], 0.98))), 1)
     ax.imshow(shade, extent=(left, right, low, high), origin="lower", aspect="auto", zorder=2)
 

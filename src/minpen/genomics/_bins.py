@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -25,10 +26,12 @@ class Bins:
     chromosome: Ints
     start: Ints
     end: Ints
-    value: Floats
+    value: Floats  # A series may have a column for each channel.
     weight: Floats | None = None
-    depth: Floats | None = None
+    depth: pl.Series | None = None
     gene: pl.Series | None = None
+    date: pl.Series | None = None
+    channels: tuple[str, ...] = ()
     sample: str = ""
     scale: str | None = None
     sam_header: tuple[str, ...] = ()
@@ -38,16 +41,20 @@ class Bins:
 
     def skipped(self) -> dict[str, Bools]:
         """The bins that carry no information, by cause. Each has one cause."""
-        causes = {"missing": np.isnan(self.value), "infinite": np.isinf(self.value)}
+        value = self.value if self.value.ndim == 1 else np.fmax.reduce(self.value, axis=1)
+        causes = {"missing": np.isnan(value), "infinite": np.isinf(value)}
         if self.weight is not None:
-            causes["zero_weight"] = ~(self.weight > 0) & np.isfinite(self.value)
+            causes["zero_weight"] = ~(self.weight > 0) & np.isfinite(value)
         if self.drop_low_coverage:
-            low = self.value < LOW_LOG2 if self.scale in (None, "log2") else self.value <= 0
-            low |= False if self.depth is None else ~(self.depth > 0)
+            low = value < LOW_LOG2 if self.scale in (None, "log2") else value <= 0
+            low |= False if self.depth is None else ~(self.depth.to_numpy() > 0)
             causes["low_coverage"] = low & ~np.logical_or.reduce(list(causes.values()))
         return causes
 
-    def take(self, rows: Ints) -> Bins:
+    def usable(self) -> Bools:
+        return ~reduce(np.logical_or, self.skipped().values())
+
+    def take(self, rows: Bools) -> Bins:
         """Only what segmenting needs."""
         weight = None if self.weight is None else self.weight[rows]
         place = self.chromosome[rows], self.start[rows], self.end[rows]
@@ -95,15 +102,14 @@ class Placement:
         start, end = self._coordinates(roles, chromosome, one_based)
 
         dictionary = re.findall(r"^@SQ\b.*\sSN:(\S+)", "\n".join(sam_header), re.MULTILINE)
-        if dictionary or not _ascends(genome_wide(chromosome, start)):
+        if dictionary or not _is_sorted(chromosome, start):
             rank = {name: index for index, name in enumerate(dictionary)}
             order = sorted(
                 range(len(names)), key=lambda i: (rank.get(names[i], len(rank)), natural_key(names[i]))
             )
             names, chromosome = [names[i] for i in order], np.argsort(order)[chromosome]
-            place = genome_wide(chromosome, start)
-            if not _ascends(place):
-                self._order = rows = np.argsort(place, kind="stable")
+            if not _is_sorted(chromosome, start):
+                self._order = rows = np.argsort(genome_wide(chromosome, start), kind="stable")
                 chromosome, start, end = chromosome[rows], start[rows], end[rows]
         self.names, self.chromosome, self.start, self.end = names, chromosome, start, end
 
@@ -123,9 +129,14 @@ class Placement:
             one_based = _looks_one_based(chromosome, start, end)
         if one_based:
             start = np.maximum(start - 1, 0)
-        return start, np.maximum(end, start + 1)
+        return start, np.maximum(end, start + 1) if (end == start).any() else end
 
     def _positions(self, name: str) -> Ints:
+        column = self._table[name]
+        if column.dtype.is_integer() and not column.null_count():
+            whole = column.to_numpy()
+            if whole.min() >= 0 and whole.max() <= MAX_POSITION:
+                return whole.astype(np.intp, copy=False)
         numbers = self._numbers(name)
         valid = (numbers >= 0) & (numbers <= MAX_POSITION) & (numbers == np.floor(numbers))
         self.refuse(~valid, name, f"is not a position, a whole number from 0 to {MAX_POSITION:.0e}")
@@ -165,8 +176,14 @@ class Placement:
             self.refuse(numbers < 0, name, "is negative")
         return numbers if self._order is None else numbers[self._order]
 
+    def lazy_numbers(self, name: str) -> pl.Series:
+        """Not yet copied into one array, which most jobs never need."""
+        return self._in_order(to_numbers(self._table[name], self._lines))
+
     def text(self, name: str) -> pl.Series:
-        column = as_labels(self._table[name])
+        return self._in_order(as_labels(self._table[name]))
+
+    def _in_order(self, column: pl.Series) -> pl.Series:
         return column if self._order is None else column.gather(self._order)
 
 
@@ -176,8 +193,11 @@ def as_labels(column: pl.Series) -> pl.Series:
     return text.str.strip_suffix(".0") if column.dtype.is_float() else text
 
 
-def _ascends(values: Ints) -> bool:
-    return bool((values[1:] >= values[:-1]).all())
+def _is_sorted(chromosome: Ints, start: Ints) -> bool:
+    back = np.flatnonzero(start[1:] < start[:-1])
+    return not (chromosome[1:] < chromosome[:-1]).any() and bool(
+        (chromosome[back] < chromosome[back + 1]).all()
+    )
 
 
 def _looks_one_based(chromosome: Ints, start: Ints, end: Ints) -> bool:

@@ -18,8 +18,9 @@ from minpen._arrays import as_count, as_positive, check_choice
 from minpen._tables import source_name
 from minpen._workers import map_tasks
 from minpen.genomics._bins import Bins
-from minpen.genomics._genome import SCALES, Genome, segment_sample
+from minpen.genomics._genome import SCALES, Genome
 from minpen.genomics._read import Reading, is_path, read_samples
+from minpen.genomics._sample import segment_sample
 
 Answer = TypeVar("Answer")
 
@@ -180,7 +181,7 @@ def segment_bins(
         A pandas or polars table, or a file in any format that ``minpen segment`` reads.
     columns : dict, optional
         Column names by role, where they are not the usual ones. The roles are chromosome, start, end,
-        value, weight, depth, gene and sample. Several value columns are several samples.
+        value, weight, depth, gene, sample and, in a series, date. Several value columns are several samples.
     scale : {"log2", "linear", "depth"}, optional
         What the values are. The means are then log2 ratios: linear copy numbers against 2, and depth
         against the sample's median.
@@ -192,7 +193,7 @@ def segment_bins(
     workers : int or concurrent.futures.Executor
         A number of threads, or where to run the samples. The result does not depend on it.
     **options
-        Passed to `minpen.segment`, such as ``factor`` and ``min_size``.
+        Passed to `minpen.segment`, such as ``loss``, ``factor`` and ``min_size``.
 
     Returns
     -------
@@ -219,7 +220,7 @@ def segment_bins(
     )
     outcomes = [outcome for outcomes in cohort for outcome in outcomes]
     tables = [outcome.answer for outcome in outcomes if isinstance(outcome, Success)]
-    segments: Any = pl.concat(tables) if tables else None
+    segments: Any = pl.concat(tables, how="diagonal") if tables else None
     if tables and hasattr(sources[0], "iloc"):
         import pandas
 

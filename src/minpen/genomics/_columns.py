@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from minpen._arrays import check_choice
 from minpen._layout import MISSING, Layout, count_numbers
+from minpen._tables import find_column, heading_key, listed
 
 # Compared in lower case, without punctuation. Earlier names win.
 NAMES = {
@@ -20,10 +22,18 @@ NAMES = {
     "gene": "gene genes",
     "sample": "sample sampleid samplename",
 }
-ROLES = (*NAMES, "value")
+ROLES = (*NAMES, "date", "value")
 _LOG2 = "log2 log2copyratio log2ratio logratio logr logrratio lrr"
 _VALUES = f"{_LOG2} value ratio copynumber counts count readcount reads depth coverage score"
 _SEGMENT_MEANS = "segmean segmentmean meanlog2copyratio log2copyratioposterior50"
+_TIMES = "date datetime timestamp year"
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    r"(\d{4}-(\d\d|[qw]\d\d?)|\d{4}q\d|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|"
+    rf"(\d\d?\W)?{_MONTH}\W(\d\d?,? )?\d+)([ t]\d\d?:.*)?|\d\d?:\d\d(:[\d.]+)?",
+    re.IGNORECASE,
+)
+_WHOLE = re.compile(r"\d+(\.0*|(\.\d+)?[eE]\+?\d+|([,\s]\d{3})+)?")
 _CHOOSE = "name it with --column"
 
 
@@ -37,32 +47,14 @@ class Columns:
     is_only_column: bool = False
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
-
-
 def _find(names: Sequence[str], wanted: str) -> str | None:
-    by_key = {_key(name): name for name in reversed(names)}
+    by_key = {heading_key(name): name for name in reversed(names)}
     return next((by_key[key] for key in wanted.split() if key in by_key), None)
 
 
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(repr(name[:30]) for name in names[:12]) + (", ..." if len(names) > 12 else "")
-
-
-def _resolve(name: str, names: Sequence[str]) -> str:
-    """The column that the user means: by its name, in any letter case, or by its number."""
-    matches = [other for other in names if other == name] or [
-        other for other in names if other.casefold() == name.strip().casefold()
-    ]
-    if not matches and name.isdecimal() and 1 <= int(name) <= len(names):
-        matches = [names[int(name) - 1]]
-    if len(matches) != 1:
-        raise ValueError(f"there is no column {name!r}; the columns are {_listed(names)}")
-    return matches[0]
-
-
-def assign_roles(layout: Layout, file_name: str, chosen: Mapping[str, str | Sequence[str]]) -> Columns:
+def assign_roles(
+    layout: Layout, file_name: str, chosen: Mapping[str, str | Sequence[str]], joint: bool
+) -> Columns:
     """`chosen` holds the user's own choices, by role."""
     names = layout.names
     roles, values = {}, []
@@ -70,9 +62,9 @@ def assign_roles(layout: Layout, file_name: str, chosen: Mapping[str, str | Sequ
         check_choice(role, "a column's role", ROLES)
         if role == "value":
             wanted = choice if isinstance(choice, list | tuple) else [choice]
-            values = list(dict.fromkeys(_resolve(str(name), names) for name in wanted))
+            values = list(dict.fromkeys(find_column(str(name), names) for name in wanted))
         else:
-            roles[role] = _resolve(str(choice), names)
+            roles[role] = find_column(str(choice), names)
     cells = dict(zip(names, zip(*layout.full_rows(), strict=True), strict=False))
     kind = file_name.lower().removesuffix(".txt").rpartition(".")[2]
     free = [name for name in names if name not in roles.values()]
@@ -84,24 +76,63 @@ def assign_roles(layout: Layout, file_name: str, chosen: Mapping[str, str | Sequ
 
     if len(names) > 1 and _is_filler(names, cells):
         names = names[:-1]
+    if "chromosome" not in roles:
+        _check_first_point(layout)
+        if "date" not in roles and (
+            date := _find_dates([n for n in names if n not in values], cells, values)
+        ):
+            roles["date"] = date
+    elif joint:
+        raise ValueError("--joint takes a table without chromosomes")
     spare = [name for name in names if name not in roles.values() or name == roles.get("depth")]
     if layout.has_header and len(spare) > 1 and names[0] == spare[0] == "1":
         del spare[0]  # The row names of pandas or R.
     numeric = [name for name in spare if _holds_numbers(cells.get(name, ()))]
     if not values:
-        if _find(names, _SEGMENT_MEANS):
+        if kind == "cns" or _find(names, _SEGMENT_MEANS):
             raise ValueError("this table holds segments, not bins")
+        if joint:  # A column that only ever rises counts the rows.
+            per_sample = [name for name in numeric if not _rises(cells[name])]
         per_sample = [name for name in per_sample if name in spare and not _holds_words(cells.get(name, ()))]
         values = per_sample or [_value(layout, file_name, spare, numeric)]
     _check_coordinates(roles, kind, names, [name for name in numeric if name not in values])
 
-    if len(values) == 1 and (_key(values[0]) in _LOG2.split()):
+    for name in filter(None, map(roles.get, ("start", "end"))):
+        dotted = [cell for cell in cells.get(name, ()) if "." in cell]
+        if dotted and all(re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+", cell) for cell in dotted):
+            raise ValueError(f"column {name!r}: write positions such as {dotted[0]} without a point")
+
+    if len(values) == 1 and (heading_key(values[0]) in _LOG2.split()):
         scale = "log2"
     declares_one = any(re.match(r"#.*\bcoords=1", line) for line in layout.preamble)
     one_based = True if declares_one or _find(names, "log2copyratio") or sam_header(layout) else None
     if one_based is None and (not layout.has_header or kind in ("cnr", "cnn", "bed", "bedgraph")):
         one_based = False
     return Columns(roles, values, bool(per_sample) or len(values) > 1, scale, one_based, len(names) == 1)
+
+
+def _find_dates(names: list[str], cells: dict[str, tuple[str, ...]], values: list[str]) -> str | None:
+    for name in names:
+        if 2 * sum(map(bool, map(_DATE.fullmatch, cells.get(name, ())))) > len(cells.get(name, ())):
+            return name
+    named = _find(names, _TIMES)
+    has_values = values or any(_holds_numbers(cells.get(name, ())) for name in names if name != named)
+    return named if has_values else None
+
+
+def _rises(cells: Sequence[str]) -> bool:
+    return all(map(str.isdecimal, cells)) and all(float(a) < float(b) for a, b in pairwise(cells))
+
+
+def _check_first_point(layout: Layout) -> None:
+    """A row too many would move every position of a series."""
+    first, others = next(iter(layout.first_rows), []), layout.first_rows[1:]
+    under_title = layout.has_header and " " in layout.names[0]
+    if layout.has_header and first not in others and (first == ["-"] or (first == [""] and under_title)):
+        raise ValueError(
+            f"line {len(layout.preamble) + 1} could be part of the heading or a missing value; "
+            "delete it or write NA"
+        )
 
 
 def sam_header(layout: Layout) -> tuple[str, ...]:
@@ -111,7 +142,7 @@ def sam_header(layout: Layout) -> tuple[str, ...]:
 def _by_name(names: list[str], kind: str) -> tuple[dict[str, str], list[str], str | None]:
     """The roles; for IGV's and QDNAseq's layouts, the samples' columns; and the scale of the format."""
     roles = {role: name for role, wanted in NAMES.items() if (name := _find(names, wanted))}
-    is_cn = kind == "cn" or list(map(_key, names[:3])) == ["snp", "chromosome", "physicalposition"]
+    is_cn = kind == "cn" or list(map(heading_key, names[:3])) == ["snp", "chromosome", "physicalposition"]
     leading = names[1:3] if is_cn else names[:3]
     place: dict[str, str] = {role: roles[role] for role in ("chromosome", "start", "end") if role in roles}
     if is_cn or kind == "igv":
@@ -168,12 +199,12 @@ def _holds_words(cells: Sequence[str]) -> bool:
 
 
 def _holds_whole_numbers(cells: Sequence[str]) -> bool:
-    return 2 * sum(bool(re.fullmatch(r"\d+(\.0*|(\.\d+)?[eE]\+?\d+)?", cell)) for cell in cells) > len(cells)
+    return 2 * sum(map(bool, map(_WHOLE.fullmatch, cells))) > len(cells)
 
 
 def _value(layout: Layout, file_name: str, spare: list[str], numeric: list[str]) -> str:
     if re.search(r"(?i)\.cn[rn]$", file_name) and not _find(spare, "log2"):
-        raise ValueError(f"there is no column 'log2'; the columns are {_listed(layout.names)}")
+        raise ValueError(f"there is no column 'log2'; the columns are {listed(layout.names)}")
     if known := _find(spare, _VALUES):
         return known
     if len(numeric) == 1 or len(spare) == 1:
@@ -181,8 +212,8 @@ def _value(layout: Layout, file_name: str, spare: list[str], numeric: list[str])
     if not layout.has_header and numeric == ["4", "5"] and ".regions." in file_name:
         return "5"  # mosdepth's regions may have numbers for names.
     if numeric:
-        raise ValueError(f"the values could be in any of the columns {_listed(numeric)}; {_CHOOSE} NAME")
-    first_row = _listed(layout.first_rows[0]) if layout.first_rows else ""
+        raise ValueError(f"the values could be in any of the columns {listed(numeric)}; {_CHOOSE} NAME")
+    first_row = listed(layout.first_rows[0]) if layout.first_rows else ""
     raise ValueError(f"no column holds numbers to segment; the first row is {first_row}")
 
 
@@ -199,4 +230,4 @@ def _check_coordinates(roles: dict[str, str], kind: str, names: list[str], unuse
         roles.pop("start", None)
         roles.pop("end", None)
     if lacking:
-        raise ValueError(f"there is no {lacking} column among {_listed(names)}; {_CHOOSE} {lacking}=NAME")
+        raise ValueError(f"there is no {lacking} column among {listed(names)}; {_CHOOSE} {lacking}=NAME")

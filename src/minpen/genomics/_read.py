@@ -10,17 +10,17 @@ from functools import cache, partial
 from pathlib import PurePath
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from minpen._layout import Layout
-from minpen._tables import TextTable, as_text, read_bytes, without_total
+from minpen._tables import TextTable, as_text, read_bytes, source_name, without_total
 from minpen.genomics import _tracks
 from minpen.genomics._bins import Bins, Placement, as_labels
 from minpen.genomics._columns import Columns, assign_roles, sam_header
 
 # A sample's name, and the function that builds it: a bad column then fails its own sample alone.
 Sample = tuple[str, Callable[[], Bins]]
-_NUMERIC_ROLES = ("start", "end", "weight")
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Reading:
     scale: str | None = None
     drop_low_coverage: bool = False
     sample: str | None = None
+    joint: bool = False
 
 
 def is_path(source: Any) -> bool:
@@ -48,7 +49,7 @@ def read_samples(source: Any, reading: Reading, table_name: str) -> list[Sample]
         table, header, name = _as_polars(source), (), table_name
         first_rows = table.head(100).select(pl.all().cast(pl.String).fill_null("")).rows()
         layout = Layout("", table.columns, True, [], list(map(list, first_rows)))
-        columns = assign_roles(layout, "", reading.columns)
+        columns = assign_roles(layout, "", reading.columns, reading.joint)
     if table.is_empty():
         raise ValueError("there are no rows of data")
 
@@ -58,16 +59,18 @@ def read_samples(source: Any, reading: Reading, table_name: str) -> list[Sample]
         if table[by].null_count():
             raise ValueError(f"column {by!r} lacks a sample's name in {table[by].null_count()} rows")
         parts = {str(key): part for (key,), part in table.partition_by(by, as_dict=True).items()}
-    if reading.sample and len(parts) * len(columns.values) > 1:
+    groups = [columns.values] if reading.joint else [[value] for value in columns.values]
+    if reading.sample and len(parts) * len(groups) > 1:
         raise ValueError("there are several samples, so one name cannot serve")
     samples: list[Sample] = []
     for key, part in parts.items():
         place = cache(partial(Placement, part, columns.roles, columns.one_based, header))
         if not by:
             place()  # Bad coordinates are the fault of the file, not of each sample in it.
-        for value in columns.values:
-            label = reading.sample or ((f"{key} {value}" if by else value) if columns.named_samples else key)
-            build = partial(_build, place, columns, value, label, reading, header)
+        for values in groups:
+            own = f"{key} {values[0]}" if by else values[0]
+            label = reading.sample or (own if columns.named_samples and not reading.joint else key)
+            build = partial(_build, place, columns, values, label, reading, header)
             samples.append((label, build))
     return samples
 
@@ -86,9 +89,13 @@ def _read_file(
     text = TextTable(data)
     if not text.layout.has_header:
         _tracks.check_one_track(data)
-    columns = assign_roles(text.layout, file_name, reading.columns)
-    numeric = [name for role, name in columns.roles.items() if role in (*_NUMERIC_ROLES, "depth")]
-    return without_total(text.read([*numeric, *columns.values])), columns, sam_header(text.layout)
+    columns = assign_roles(text.layout, file_name, reading.columns, reading.joint)
+    roles = columns.roles
+    table = text.read(
+        numbers=[*columns.values, *(roles[role] for role in ("weight", "depth") if role in roles)],
+        positions=[roles[role] for role in ("start", "end") if role in roles],
+    )
+    return without_total(table, source_name(source)), columns, sam_header(text.layout)
 
 
 def _sample_name(file_name: str) -> str:
@@ -119,22 +126,25 @@ def _as_polars(table: Any) -> pl.DataFrame:
 def _build(
     place: Callable[[], Placement],
     columns: Columns,
-    value: str,
+    values: list[str],
     sample: str,
     reading: Reading,
     header: tuple[str, ...],
 ) -> Bins:
     rows, roles = place(), columns.roles
     is_series = "chromosome" not in roles
+    channels = [rows.numbers(name, finite=is_series) for name in values]
     return Bins(
         rows.names,
         rows.chromosome,
         rows.start,
         rows.end,
-        rows.numbers(value, finite=is_series),
+        np.column_stack(channels) if len(values) > 1 else channels[0],
         weight=rows.numbers(roles["weight"], finite=True, negative=False) if "weight" in roles else None,
-        depth=rows.numbers(roles["depth"]) if "depth" in roles else None,
+        depth=rows.lazy_numbers(roles["depth"]) if "depth" in roles else None,
         gene=rows.text(roles["gene"]) if "gene" in roles else None,
+        date=rows.text(roles["date"]).str.strip_chars() if is_series and "date" in roles else None,
+        channels=tuple(values),
         sample=sample,
         scale=reading.scale or columns.scale,
         drop_low_coverage=reading.drop_low_coverage,

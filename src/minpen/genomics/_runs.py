@@ -1,7 +1,8 @@
 """Run-length encoded coverage, whose rows are runs of one value and not measurements of equal worth.
 
 The coverage is averaged over windows of equal width, and those are segmented. Each change then moves to the
-best edge of a row near it.
+best edge of a row near it. Run lengths as weights would not do for a calibration: one read covers many bases,
+so that nearly every row would be a segment.
 """
 
 from __future__ import annotations
@@ -16,7 +17,9 @@ import minpen
 from minpen._arrays import Floats, Ints
 from minpen.genomics._bins import Bins
 
+COUNT_LOSSES = ("poisson", "negative-binomial")
 MAX_REPEATS = 50  # Enough to count as a sustained level; a whole empty chromosome needs no more.
+MEDIAN_CHI_SQUARE = 0.455
 MIN_POINTS = 200  # Fewer are not averaged further.
 MAX_WINDOW = 100_000  # Longer than reads are.
 
@@ -36,9 +39,25 @@ def segment_runs(
     width: Ints, value: Floats, arm: Ints, options: Mapping[str, Any]
 ) -> tuple[minpen.Segmentation, Ints]:
     """The fit, and the first row behind each of its points."""
-    means, first, last = _choose_windows(width, value, arm)
-    fit = minpen.segment(means, groups=arm[first], **options)
-    levels, starts = fit.means, fit.starts
+    narrow = int(np.quantile(width, 0.1, method="lower"))
+    were_equal_bins = narrow > 1 and np.mean(width % narrow == 0) >= 0.8
+    if options.get("penalty") is not None or options.get("n_segments") is not None:
+        copies = width / narrow if were_equal_bins else width  # With no noise to measure, the rows will do.
+        return minpen.segment(value, weights=copies, groups=arm, **options), np.arange(len(value))
+    if were_equal_bins or len(width) < MIN_POINTS:
+        means, first, last = _windows(width, value, arm, size=narrow, long=0)
+    else:
+        means, first, last = _choose_windows(width, value, arm)
+    points = means
+    if (first < last).any():
+        if options.get("loss") in COUNT_LOSSES:
+            points = np.rint(_reads_per_depth(means) * means)
+        elif options.get("loss", "gaussian") == "gaussian":
+            points = np.sqrt(np.maximum(means, 0))  # Of equal noise at every depth.
+    fit = minpen.segment(points, groups=arm[first], **options)
+    starts, inlying = fit.starts, np.ones(len(means))
+    inlying[fit.outliers] = 0
+    levels = np.add.reduceat(inlying * means, starts) / fit.counts
     # A window that straddles a sharp change can make a segment of its own, between its neighbours' levels.
     follows_change = np.isin(np.r_[starts, len(means)], fit.changepoints)
     between = np.r_[False, np.diff(levels)[:-1] * np.diff(levels)[1:] > 0, False][: len(starts)]
@@ -55,10 +74,7 @@ def segment_runs(
 
 
 def _choose_windows(width: Ints, value: Floats, arm: Ints) -> tuple[Floats, Ints, Ints]:
-    narrow, median, wide = map(int, np.quantile(width, [0.1, 0.5, 0.99], method="lower"))
-    were_equal_bins = narrow > 1 and np.mean(width % narrow == 0) >= 0.8
-    if were_equal_bins or len(width) < MIN_POINTS:
-        return _windows(width, value, arm, size=narrow, long=0)
+    median, wide = map(int, np.quantile(width, [0.5, 0.99], method="lower"))
     # A row ends because the value changes, so only a window of several rows tells the level. And within
     # one read's length coverage wanders; only over several does it vary as noise.
     size, wandered = min(wide, 64 * median), False
@@ -82,6 +98,13 @@ def _windows(width: Ints, value: Floats, arm: Ints, *, size: int, long: int) -> 
     first, last = np.searchsorted(edges, cuts[:-1], "right") - 1, np.searchsorted(edges, cuts[1:]) - 1
     means = np.diff(np.interp(cuts, edges, np.r_[0, np.cumsum(value * width)])) / np.diff(cuts)
     return np.where(first == last, value[first], means), first, last  # Rounding must not break ties.
+
+
+def _reads_per_depth(means: Floats) -> float:
+    """Bases are no independent counts, but reads are. This factor makes the windows vary as counts do."""
+    total = means[1:] + means[:-1]
+    excess = np.diff(means)[total > 0] ** 2 / total[total > 0]
+    return MEDIAN_CHI_SQUARE / float(np.median(excess[excess > 0])) if excess.any() else 1.0
 
 
 def _wanders(values: Floats) -> bool:

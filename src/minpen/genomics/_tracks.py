@@ -24,7 +24,10 @@ def is_wig(text: bytes, file_name: str) -> bool:
 
 
 def check_one_track(text: bytes) -> None:
-    names = {name or b"" for name in re.findall(rb'\ntrack\b(?:.*?\bname=("[^"]*"|\S+))?', b"\n" + text)}
+    line = rb'track\b(?:.*?\bname=("[^"\n]*"|\S+))?'
+    names = set(re.findall(b"\n" + line, text))
+    if first := re.match(line, text):
+        names.add(first[1] or b"")
     if len(names) > 1:
         raise ValueError(f"there are {len(names)} tracks; give each its own file")
 

@@ -90,15 +90,17 @@ def render(genome: Genome, format: str, *, in_cohort: bool = False) -> tuple[byt
 
     digits = {"cr.seg": ".6f", "tsv": ".15g", "csv": ".15g"}.get(format, ".6g")
     table = table.with_columns(
-        pl.Series(column.name, [f"{number:{digits}}" for number in column.to_list()])
+        pl.Series(column.name, [f"{number:{digits}}" for number in column.to_list()], pl.String)
         if column.dtype.is_float()
         else column.str.replace_all(r"\p{Cc}", " ")
         for column in table.get_columns()
         if not column.dtype.is_integer()
     )
     separator = "," if format == "csv" else "\t"
-    header = "" if format in ("bed", "bedgraph") else preamble + separator.join(table.columns) + "\n"
-    return header.encode(), table.write_csv(separator=separator, include_header=False).encode()
+    table = table.rename(lambda name: re.sub(r"[\x00-\x1f]", " ", name))
+    has_header = format not in ("bed", "bedgraph")
+    header, newline, rows = table.write_csv(separator=separator).partition("\n")
+    return (preamble + header + newline).encode() * has_header, rows.encode()
 
 
 def _gatk_header(bins: Bins) -> str:
@@ -137,7 +139,7 @@ def _cns(genome: Genome) -> pl.DataFrame:
         return np.add.reduceat(finite, np.stack([low, high], 1).ravel())[::2]
 
     weight = np.ones(len(bins.value)) if bins.weight is None else bins.weight
-    depth = bins.value if bins.scale == "depth" else bins.depth
+    depth = bins.value if bins.scale == "depth" else None if bins.depth is None else bins.depth.to_numpy()
     share = bins.end - bins.start if genome._run_length else weight
     with np.errstate(all="ignore"):
         if depth is None:

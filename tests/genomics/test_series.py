@@ -1,0 +1,59 @@
+import json
+from datetime import date, timedelta
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import minpen
+
+RNG = np.random.default_rng(0)
+DAYS = [date(2024, 1, 1) + timedelta(day) for day in range(100)]
+Y = np.repeat([[0, 0], [3, 300]], [60, 40], axis=0) + RNG.normal(0, [0.5, 50], (100, 2))
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%y", "%d %b %Y", "%Y-%m-%dT00:00:00Z"])
+def test_dates_come_out_as_they_went_in(command, form):
+    days = [day.strftime(form) for day in DAYS]
+    pl.DataFrame({"when": days, "flow": Y[:, 0]}).write_csv("t.csv")
+    table = command("t.csv", "--report", "r.json").table
+    assert table.select("start", "first_date", "last_date").rows() == [
+        (0, days[0], days[59]),
+        (60, days[60], days[99]),
+    ]
+    assert json.loads(Path("r.json").read_text())["samples"][0]["changes"][0]["date"] == days[60]
+
+
+def test_any_column_can_label_the_rows(command):
+    pl.DataFrame({"year": range(1900, 2000), "flow": Y[:, 0]}).write_csv("a.csv")
+    pl.DataFrame({"lot": range(1900, 2000), "flow": Y[:, 0]}).write_csv("b.csv")
+    assert command("a.csv").table["first_date"].to_list() == [1900, 1960]
+    assert command("b.csv", "--column", "date=lot").out == command("a.csv").out
+
+
+def test_columns_are_joint_channels(command):
+    y = Y.copy()
+    y[5, 0] = y[60] = np.nan
+    pl.DataFrame({"row": range(100), "day": DAYS, "a": y[:, 0], "$b": y[:, 1]}).write_csv("t.csv")
+    run, fit = command("t.csv", "--joint", "--report", "r.json", "--plot", "p.png"), minpen.segment(y)
+    assert run.table.columns == ["start", "end", "first_date", "last_date", "points", "mean_a", "mean_$b"]
+    assert run.table["start"].to_list() == fit.starts.tolist() == [0, 61]
+    assert np.allclose(run.table[:, -2:].to_numpy(), fit.means)
+    assert command("t.csv", "--joint", "--column", "a", "--column", "$b").out == run.out
+    [change] = json.loads(Path("r.json").read_text())["samples"][0]["changes"]
+    assert (change["position"], change["evidence"]) == (61, None)
+    assert change["jump_a"] == pytest.approx(fit.jumps[0, 0])
+
+
+def test_genomes_are_not_joint(command, bins):
+    bins.write_csv("t.csv")
+    assert "without chromosomes" in command("t.csv", "--joint").err
+
+
+def test_a_change_in_spread_shows_the_spread(command):
+    y = np.random.default_rng(0).normal(0, np.repeat([1, 8], 200))
+    np.savetxt("y.txt", y)
+    table = command("y.txt", "--loss", "mean-variance").table
+    assert table["start"].to_list() == pytest.approx([0, 200], abs=3)
+    assert table["sd"].to_list() == pytest.approx([y[a:b].std() for a, b in table["start", "end"].rows()])
