@@ -1,3 +1,4 @@
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from hypothesis import given
@@ -97,9 +98,59 @@ def test_a_huge_outlier_causes_no_blow_up(bulk):
     regular, irregular = minpen.histogram(x), minpen.histogram(x, bins="irregular")
     check_against_numpy(x, regular)
     check_against_numpy(x, irregular)
-    assert regular.n_bins <= len(x) / np.log(len(x))
-    assert "a narrower range" in repr(regular)
+    assert regular.edges == pytest.approx([*minpen.histogram(bulk).edges, 1e15])
+    assert regular.counts[-1] == 1
+    assert regular.bulk == irregular.bulk == ((bulk.min(), bulk.max()),)
+    assert "a narrower range" in repr(minpen.histogram(x, range=(x.min(), x.max())))
+    for hist in (regular, irregular):
+        figure = hist.plot()
+        assert np.ptp(figure.axes[0].get_xlim()) < 2 * np.ptp(bulk)
+        plt.close(figure)
     assert irregular.density.max() == pytest.approx(minpen.histogram(bulk).density.max(), rel=0.2)
+
+
+def test_far_values_on_both_sides_and_in_any_column():
+    x = np.concatenate([[-9999] * 40, normal[:1000], [1e6, 1e15]])
+    hist = minpen.histogram(x)
+    assert hist.counts.tolist() == [40, *minpen.histogram(normal[:1000]).counts, 2]
+    points = np.column_stack([x, normal[-len(x) :]])
+    grid = minpen.histogram(points)
+    assert grid.counts.sum(axis=1)[[0, -1]].tolist() == [40, 2]
+    assert grid.counts.sum() == len(x)
+    assert grid.counts.max() < len(x) / 4
+
+
+@pytest.mark.parametrize(
+    "x", [np.append(normal[:600], 1e4 + normal[:400]), np.append(np.zeros(950), [1e-5, *np.arange(1, 50)])]
+)
+def test_a_second_cluster_is_not_far(x):
+    assert minpen.histogram(x).bulk is None
+
+
+@pytest.mark.parametrize("n_far", [1, 20])
+def test_a_far_x_does_not_flatten_a_regressogram(n_far):
+    x = np.append(np.linspace(0, 1, 1000), [1e15] * n_far)
+    fit = minpen.regressogram(x, np.minimum(x, 2) + normal[: len(x)] / 20)
+    assert fit.predict([0.1, 0.5, 0.9]) == pytest.approx([0.1, 0.5, 0.9], abs=0.05)
+    assert fit.means[-1] == pytest.approx(1 if n_far == 1 else 2, abs=0.1)
+    np.testing.assert_array_equal(fit.counts, np.histogram(x, fit.edges)[0])
+
+
+@pytest.mark.parametrize("criterion", ["overpenalized-aic", "bic", "cv"])
+@pytest.mark.parametrize("rest", [normal, np.exp(normal / 2), (20 + 4 * normal).round(1)])
+def test_a_spike_of_zeros_does_not_narrow_the_bins(rest, criterion):
+    x = np.append(rest, np.zeros(2000))
+    hist = minpen.histogram(x, criterion)
+    check_against_numpy(x, hist)
+    assert 10 < hist.n_bins <= minpen.histogram(np.append(rest, 0), resolution=hist.resolution[0]).n_bins
+    assert np.ptp(np.diff(hist.edges)) < 1e-9
+    assert minpen.histogram(x, criterion, resolution=0).n_bins > 4 * hist.n_bins
+
+
+def test_a_spike_shows_beside_flat_data_and_rare_ones_keep_their_bin():
+    density = minpen.histogram(np.append(np.linspace(0, 1, 700), np.zeros(300))).density
+    assert density[0] > 4 * density[1:].max()
+    assert minpen.histogram([0] * 990 + [1] * 10).counts.tolist() == [990, 10]
 
 
 def test_near_ties_make_no_spike():

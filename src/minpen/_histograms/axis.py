@@ -24,8 +24,7 @@ class Axis:
     def __init__(self, x: Floats, limits: Floats | None = None, resolution: float | None = None) -> None:
         """`x` is sorted, and within the limits."""
         low, high = map(float, x[[0, -1]] if limits is None else limits)
-        if max(-low, high) > LARGEST_VALUE:
-            raise ValueError(f"x and range must lie within ±{LARGEST_VALUE:g}")
+        check_extent(low, high)
         finest = max(2 * math.ulp(max(-low, high)), NARROWEST_BIN)
         self.rounding = find_rounding(x, resolution)
         self.limits, self.resolution = limits, resolution
@@ -72,6 +71,11 @@ class Axis:
         else:
             edges[[0, -1]] = self.limits
         return edges
+
+
+def check_extent(low: float, high: float) -> None:
+    if max(-low, high) > LARGEST_VALUE:
+        raise ValueError(f"x and range must lie within ±{LARGEST_VALUE:g}")
 
 
 def as_limits(value: Any, n_columns: int) -> Floats:

@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from minpen._arrays import Floats, as_floats, as_positive, check_choice
 from minpen._histograms import criteria
 from minpen._histograms.axis import Axis, as_limits, usable
+from minpen._histograms.extremes import find_bulk, with_outer_bins
 from minpen._histograms.irregular import irregular_edges
-from minpen._histograms.regular import by_least_squares, by_likelihood
+from minpen._histograms.regular import by_least_squares, by_likelihood, ignore_spikes
 from minpen._histograms.resampling import check_folds
 from minpen._histograms.result import Histogram
 
@@ -45,6 +46,7 @@ def histogram(
         The outer edges; points outside are left out. By default, the extent of the data.
     bins : {"regular", "irregular"}
         Bins of one width, or of any. Irregular bins need one dimension and a likelihood criterion.
+        Without a `range`, a few values very far from the rest get a wide outer bin either way.
     overpenalty : float or "auto", optional
         The constant C of the over-penalised AIC, 1 by default. "auto" learns it from the data by
         a procedure of our own, as the paper omits its authors'.
@@ -52,7 +54,7 @@ def histogram(
         For "cv", which by default leaves one out, and "v-fold", which by default has 10.
     resolution : float, optional
         The step to which the values were rounded; bins are then whole steps wide. By default it is
-        detected in each column. 0 takes the values as exact.
+        detected in each column. 0 takes the values as exact, and lets equal ones narrow the bins.
     seed : int
         Draws the folds.
 
@@ -75,27 +77,32 @@ def histogram(
     columns = columns.compress(usable(columns, limits), axis=1)
     if len(columns) == 1:
         columns.sort()
-    axes = [
-        Axis(
-            column if len(columns) == 1 else np.sort(column),
-            None if limits is None else limits[j],
-            resolution,
-        )
-        for j, column in enumerate(columns)
-    ]
-    likelihood = criteria.Likelihood(criterion, columns.shape[1], overpenalty, irregular=bins == "irregular")
+    margins = columns if len(columns) == 1 else np.sort(columns)
+    bulk = None if limits is not None else find_bulk(margins)
+    near, near_margins = columns, list(margins)
+    if bulk and bins == "regular":
+        near = columns.compress(usable(columns, np.array(bulk)), axis=1)
+        near_margins = [x[(low <= x) & (x <= high)] for x, (low, high) in zip(margins, bulk, strict=True)]
+    axes = [Axis(x, None if limits is None else limits[j], resolution) for j, x in enumerate(near_margins)]
+    likelihood = criteria.Likelihood(criterion, near.shape[1], overpenalty, irregular=bins == "irregular")
     if bins == "irregular":
         edges = [irregular_edges(columns[0], axes[0], likelihood)]
     else:
+        if resolution != 0:
+            for axis, margin in zip(axes, near_margins, strict=True):
+                ignore_spikes(axis, margin)
         if criterion in criteria.NAMES:
-            grid = by_likelihood(columns, axes, likelihood)
+            grid = by_likelihood(near, axes, likelihood)
         else:
-            grid = by_least_squares(columns, axes, folds, seed, unbiased=criterion == "v-fold")
+            grid = by_least_squares(near, axes, folds, seed, unbiased=criterion == "v-fold")
         edges = [axis.edges(n_bins) for axis, n_bins in zip(axes, grid, strict=True)]
+        if bulk:
+            edges = list(map(with_outer_bins, edges, bulk, margins))
     return Histogram(
         counts=_count(columns, edges),
         axes=tuple(edges),
         resolution=tuple(axis.rounding.step if axis.n_steps else 0.0 for axis in axes),
+        bulk=bulk,
         bins=bins,
         criterion=criterion,
         overpenalty=likelihood.overpenalty,

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from minpen._arrays import as_floats, as_positive, check_choice
+from minpen._arrays import Floats, as_floats, as_positive, check_choice
 from minpen._histograms.axis import Axis, as_limits, usable
+from minpen._histograms.extremes import find_bulk, with_outer_bins
 from minpen._histograms.histogram import BINS
 from minpen._histograms.resampling import SCHEMES, check_folds
 from minpen._histograms.result import Regressogram
@@ -72,12 +73,16 @@ def regressogram(
         rng.shuffle(keep)
     order = keep[np.argsort(x[keep], kind="stable" if folds else None)]
     x, y = x[order], y[order]
-    axis = Axis(x, None if limits is None else limits[0])
-    if len(x) < 2 * MIN_SIZE or axis.max_bins == 1 or x[0] == x[-1] or y.min() == y.max():
+    bulk = None if limits is not None else find_bulk(x[None])
+    near = usable(x[None], np.array(bulk)) if bulk and bins == "regular" else slice(None)
+    axis = Axis(x[near], None if limits is None else limits[0])
+    if len(x[near]) < 2 * MIN_SIZE or axis.max_bins == 1 or x[0] == x[-1] or y[near].min() == y[near].max():
         edges, calibration = axis.edges(1), None
     else:
         choose = regular_steps if bins == "regular" else irregular_steps
-        edges, calibration = choose(Points(x, y, folds, rng), axis, criterion, factor)
+        edges, calibration = choose(Points(x[near], y[near], folds, rng), axis, criterion, factor)
+    if bulk and bins == "regular":
+        edges = _merge_small_ends(with_outer_bins(edges, bulk[0], x), x)
     starts = x.searchsorted(edges[:-1])
     counts = np.diff(starts, append=len(x))
     return Regressogram(
@@ -86,7 +91,14 @@ def regressogram(
         means=np.add.reduceat(y, starts) / counts,
         x=x,
         y=y,
+        bulk=bulk[0] if bulk else None,
         bins=bins,
         criterion=criterion,
         calibration=calibration,
     )
+
+
+def _merge_small_ends(edges: Floats, x: Floats) -> Floats:
+    below = x.searchsorted(edges[1:-1])
+    kept = (below >= MIN_SIZE) & (below <= len(x) - MIN_SIZE)
+    return edges[np.concatenate([[True], kept, [True]])]

@@ -10,7 +10,20 @@ from minpen._arrays import Floats, Ints
 from minpen._histograms.axis import Axis
 from minpen._histograms.counts import Counts
 from minpen._histograms.criteria import Likelihood
+from minpen._histograms.extremes import without_spikes
 from minpen._histograms.search import Search
+
+
+def ignore_spikes(axis: Axis, x: Floats) -> None:
+    """Allows no more bins than sorted `x` would get without its spikes, which reward any narrowing.
+
+    Sturges' number stays allowed, so that a spike shows even if the rest is flat.
+    """
+    rest = without_spikes(x, rounded=axis.rounding.step > 0)
+    if len(rest) < len(x):
+        criterion = Likelihood("overpenalized-aic", len(rest), 1, irregular=False)
+        wanted = max(int(by_likelihood(rest[None], [axis], criterion)[0]), len(x).bit_length() + 1)
+        axis.max_bins = min(axis.max_bins, wanted)
 
 
 def by_likelihood(columns: Floats, axes: Sequence[Axis], criterion: Likelihood) -> Ints:

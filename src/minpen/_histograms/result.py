@@ -28,6 +28,8 @@ class Histogram(Result):
         The edges along each dimension, however many there are. See also `edges`.
     resolution : tuple of float
         For each dimension, the step to which the values are rounded, or 0.
+    bulk : tuple of (low, high), or None
+        If a few values lie very far from the others, the ends of those others in each dimension.
     bins, criterion : str
         As given to `histogram`.
     overpenalty : float or None
@@ -39,6 +41,7 @@ class Histogram(Result):
     counts: Ints
     axes: tuple[Floats, ...]
     resolution: tuple[float, ...]
+    bulk: tuple[tuple[float, float], ...] | None
     bins: str
     criterion: str
     overpenalty: float | None = None
@@ -83,7 +86,9 @@ class Histogram(Result):
             text += f" (C = {self.overpenalty:.3g})"
         if any(self.resolution):
             text += f"\n  values are rounded to {', '.join(f'{step:.6g}' for step in self.resolution)}"
-        if self.n_bins > 10 and self.counts.max() > 0.9 * n:
+        if self.bulk:
+            text += f"\n  all but a few far values lie in {_spans(self.bulk)}"
+        elif self.n_bins > 10 and self.counts.max() > 0.9 * n:
             text += f"\n  one bin holds {self.counts.max()} of them: a narrower range would show more"
         return text
 
@@ -100,6 +105,8 @@ class Regressogram(Result):
         The number of points in each bin, and the mean of their y.
     x, y : ndarray
         The points that were used, sorted by x.
+    bulk : (low, high) or None
+        If a few x lie very far from the others, the ends of those others.
     bins, criterion : str
         As given to `regressogram`.
     calibration : Calibration or None
@@ -111,6 +118,7 @@ class Regressogram(Result):
     means: Floats
     x: Floats
     y: Floats
+    bulk: tuple[float, float] | None
     bins: str
     criterion: str
     calibration: Calibration | None = None
@@ -135,10 +143,13 @@ class Regressogram(Result):
         return _summary(self, (self.edges,), "points")
 
 
+def _spans(axes: tuple[Any, ...]) -> str:
+    return " x ".join(f"[{edges[0]:.6g}, {edges[-1]:.6g}]" for edges in axes)
+
+
 def _summary(result: Histogram | Regressogram, axes: tuple[Floats, ...], unit: str) -> str:
     shape = " x ".join(map(str, result.counts.shape))
-    spans = " x ".join(f"[{edges[0]:.6g}, {edges[-1]:.6g}]" for edges in axes)
     return (
         f"{type(result).__name__}: {result.counts.sum()} {unit} in {shape} {result.bins} "
-        f"bin{'s' * (result.n_bins > 1)} on {spans}, by {result.criterion}"
+        f"bin{'s' * (result.n_bins > 1)} on {_spans(axes)}, by {result.criterion}"
     )

@@ -56,6 +56,11 @@ def find_rounding(x: Floats, resolution: float | None = None) -> Rounding:
     return Rounding(ratio * fine.step, coarse.origin - fine.step / 2 * (ratio % 2 == 0))
 
 
+def runs(x: Floats) -> Ints:
+    """Where each run of equal values starts."""
+    return np.flatnonzero(np.append(True, x[1:] != x[:-1]))
+
+
 def gaps_between_values(x: Floats) -> Bools:
     """For each pair of sorted neighbours, whether they differ by more than a near-tie."""
     gaps = x[1:] - x[:-1]

@@ -11,6 +11,7 @@ from minpen._changepoints.segment import segment
 from minpen._histograms.axis import LARGEST_VALUE, Axis
 from minpen._histograms.criteria import slope_heuristic
 from minpen._histograms.resampling import SCHEMES, balanced_folds, penalty_weights
+from minpen._histograms.rounding import runs
 from minpen._histograms.search import Search
 from minpen._kernels.bin_squares import bin_squares
 from minpen._kernels.bins import Ranks
@@ -48,7 +49,7 @@ class Points:
 
         That is the slope beyond the largest model, and all models may be too small to show it.
         """
-        starts = _runs(self.x)
+        starts = runs(self.x)
         if len(starts) > self.n / 2:
             return None
         squares = bin_squares(starts, np.array([len(starts)]), self.moments)[0]
@@ -126,7 +127,7 @@ class Series:
     """The mean of y at each distinct x: a signal whose segments are the bins."""
 
     def __init__(self, x: Floats, y: Floats) -> None:
-        starts = _runs(x)
+        starts = runs(x)
         self.x, self.counts = x[starts], np.diff(starts, append=len(x))
         self.means = np.add.reduceat(y, starts) / self.counts
         self.min_size = min(-(-MIN_SIZE * len(starts) // len(x)), len(starts))
@@ -138,7 +139,3 @@ class Series:
     def edges(self, changes: Ints) -> Floats:
         below, above = self.x[changes - 1], self.x[changes]
         return np.maximum((below + above) / 2, np.nextafter(below, np.inf))
-
-
-def _runs(x: Floats) -> Ints:
-    return np.flatnonzero(np.append(True, x[1:] != x[:-1]))

@@ -8,6 +8,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 
+from minpen._arrays import Floats
 from minpen._histograms.result import Histogram, Regressogram
 
 MAX_POINTS = 20_000
@@ -19,6 +20,7 @@ def plot_histogram(hist: Histogram, ax: Axes | None) -> Any:
         ax.stairs(hist.density, hist.edges, fill=True, color="C0", alpha=0.35)
         ax.stairs(hist.density, hist.edges, color="C0")  # Shows bins narrower than a pixel.
         ax.set(xlabel="x", ylabel="density")
+        _cut_needles(ax, hist)
     else:
         counts = hist.counts.sum(axis=tuple(range(2, hist.counts.ndim)))
         across, up = hist.axes[:2]
@@ -26,6 +28,8 @@ def plot_histogram(hist: Histogram, ax: Axes | None) -> Any:
         mesh = ax.pcolormesh(across, up, density, cmap="Blues", vmin=0, rasterized=True)
         ax.figure.colorbar(mesh, ax=ax, label="density")
         ax.set(xlabel="column 0", ylabel="column 1")
+    for axis, edges, bulk in zip("xy", hist.axes, hist.bulk or (), strict=False):
+        _zoom(ax, axis, edges, bulk)
     return _titled(ax, hist)
 
 
@@ -35,11 +39,32 @@ def plot_regressogram(fit: Regressogram, ax: Axes | None) -> Any:
     ax.plot(fit.x[shown], fit.y[shown], ".", color="0.65", markersize=3, rasterized=True)
     ax.stairs(fit.means, fit.edges, baseline=None, color="C3", linewidth=2, zorder=3)
     ax.set(xlabel="x", ylabel="y")
+    if fit.bulk:
+        _zoom(ax, "x", fit.edges, fit.bulk)
     return _titled(ax, fit)
+
+
+def _cut_needles(ax: Axes, hist: Histogram) -> None:
+    """An irregular bin around equal values can be so tall that nothing else shows."""
+    low, high = hist.bulk[0] if hist.bulk else hist.edges[[0, -1]]
+    wide = np.diff(hist.edges) > (high - low) / 1000
+    top, peak = hist.density[wide].max(initial=0), hist.density.max()
+    if hist.bins == "irregular" and peak > 10 * top and hist.counts[wide].sum() > hist.counts.sum() / 4:
+        ax.set(ylim=(0, 2 * top), ylabel=f"density (cut off: the peak is {peak:.3g})")
+
+
+def _zoom(ax: Axes, axis: str, edges: Floats, bulk: tuple[float, float]) -> None:
+    """On the full axis, all but the far values would share one pixel."""
+    low, high = bulk
+    near = edges[np.abs(edges - (low + high) / 2) < 2 * (high - low)]
+    low, high = near.min(initial=low), near.max(initial=high)
+    margin = (high - low) / 20
+    ax.set(**{f"{axis}lim": (low - margin, high + margin)})
 
 
 def _titled(ax: Axes, result: Histogram | Regressogram) -> Any:
     shape = " × ".join(map(str, result.counts.shape))
     plural = "s" * (result.n_bins > 1)
-    ax.set_title(f"{shape} {result.bins} bin{plural}, by {result.criterion}", fontsize="medium")
+    note = "\nfar values lie outside this view" if result.bulk else ""
+    ax.set_title(f"{shape} {result.bins} bin{plural}, by {result.criterion}{note}", fontsize="medium")
     return ax.figure
