@@ -6,6 +6,7 @@ divided by the variance of the noise. `select` applies one to a `segment_path`.
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 from typing import Protocol, TypeVar
 
@@ -13,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from minpen._arrays import Floats, Ints, as_count, as_floats, as_positive, check_choice
+from minpen._selection.doubts import CalibrationWarning
 
 __all__ = [
     "aic",
@@ -82,7 +84,9 @@ def birge_massart(dimension: ArrayLike, log_count: ArrayLike = 0, *, constant: f
 def lebarbier(dimension: ArrayLike, n_samples: int) -> Floats:
     """Lebarbier's penalty, D (2 log(n / D) + 5), for D segments of n points or D variables out of n."""
     sizes = _sizes(dimension)
-    return sizes * (2 * np.log(as_count(n_samples, "n_samples") / np.where(sizes > 0, sizes, 1)) + 5)
+    if sizes.max() > as_count(n_samples, "n_samples"):
+        raise ValueError(f"dimension must be at most n_samples, which is {n_samples}")
+    return sizes * (2 * np.log(n_samples / np.where(sizes > 0, sizes, 1)) + 5)
 
 
 def modified_bic(lengths: ArrayLike) -> float:
@@ -141,6 +145,11 @@ def select(path: _Path[_Model], penalty: str, *, variance: float | None = None) 
     Returns
     -------
     Segmentation
+
+    Warns
+    -----
+    CalibrationWarning
+        If the path's last segmentation is selected, so that a longer path might hold a better one.
     """
     formulas = _LEAST_SQUARES | _LIKELIHOOD
     check_choice(penalty, "penalty", formulas)
@@ -156,15 +165,19 @@ def select(path: _Path[_Model], penalty: str, *, variance: float | None = None) 
                 scores[best], traced[best] = deviance[best] + modified_bic(path.lengths(sizes[best])), True
         return int(scores.argmin())
 
-    if variance is None:
+    deviance = None if variance is None else costs / as_positive(variance, "variance")
+    if deviance is None:
         if not path.is_least_squares:
             raise ValueError(
                 "this path's costs are no sums of squares of one channel: give variance, 1 for a likelihood"
             )
         costs = np.maximum(costs, max(1e-15 * costs[0], 1e-300))  # Below rounding, all fits are exact.
-        profile = np.where(sizes <= max(n // 2, sizes[0]), n * np.log(costs), np.inf)
-        if penalty in _LIKELIHOOD:
-            return path.segmentation(int(sizes[minimise(penalty, profile)]))
-        pilot = minimise("modified_bic", profile)
-        variance = costs[pilot] / max(n - sizes[pilot], 1)
-    return path.segmentation(int(sizes[minimise(penalty, costs / as_positive(variance, "variance"))]))
+        deviance = np.where(sizes <= max(n // 2, sizes[0]), n * np.log(costs), np.inf)
+        if penalty in _LEAST_SQUARES:
+            pilot = minimise("modified_bic", deviance)
+            deviance = costs / costs[pilot] * max(n - sizes[pilot], 1)
+    size = int(sizes[minimise(penalty, deviance)])
+    if sizes[0] < size == sizes[-1] < n // 2:
+        doubt = f"too few large models: {penalty} selects all {size} segments of the path. Raise max_segments"
+        warnings.warn(doubt, CalibrationWarning, stacklevel=2)
+    return path.segmentation(size)

@@ -6,6 +6,7 @@ import pytest
 import minpen
 from minpen import penalties
 
+pytestmark = pytest.mark.filterwarnings("ignore:too few large models. (mallows_cp|aic)")
 CONSISTENT = ["birge_massart", "lebarbier", "bic", "modified_bic"]
 NAMES = [*CONSISTENT, "mallows_cp", "aic", "aicc"]
 STEPS = np.repeat([0.0, 3, 0, 4], 100)
@@ -49,6 +50,28 @@ def test_units_groups_and_exact_fits(name):
     assert size(np.ones(5)) == size([1.0]) == 1
 
 
+def test_other_losses_need_a_variance():
+    counts = np.random.default_rng(0).poisson(2 + 3 * STEPS)
+    paths = [
+        minpen.segment_path(counts, 30, loss="poisson"),
+        minpen.segment_path(NOISY, 30, loss="mean-variance", min_size=10),
+        minpen.segment_path(np.column_stack([NOISY, NOISY[::-1]]), 30),
+    ]
+    for path in paths:
+        with pytest.raises(ValueError, match="give variance"):
+            penalties.select(path, "bic")
+        assert penalties.select(path, "birge_massart", variance=1).n_segments == 4
+    # The advice to give variance=1 holds if costs are deviances.
+    fitted = paths[0].segmentation(4).fitted
+    assert paths[0].costs[0] - paths[0].costs[3] == pytest.approx(2 * counts @ np.log(fitted / counts.mean()))
+
+
+def test_a_path_that_ends_too_soon_warns():
+    with pytest.warns(minpen.CalibrationWarning, match="max_segments") as caught:
+        assert penalties.select(minpen.segment_path(NOISY, 2), "bic").n_segments == 2
+    assert caught[0].filename == __file__
+
+
 def test_errors():
     with pytest.raises(ValueError, match="'lebarbier'"):
         penalties.select(minpen.segment_path(NOISY), "mbic")
@@ -56,3 +79,5 @@ def test_errors():
         penalties.bic(-1, 10)
     with pytest.raises(ValueError, match="at most"):
         penalties.log_binomial(3, 4)
+    with pytest.raises(ValueError, match="at most"):
+        penalties.lebarbier(4, 3)
