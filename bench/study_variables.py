@@ -1,4 +1,4 @@
-"""Variable selection with p > n, against scikit-learn's LassoCV, on simulated sparse designs.
+"""Variable selection against scikit-learn's LassoCV, on simulated designs.
 
 LassoCV's counts are in brackets. Run: python bench/study_variables.py [--runs N]
 """
@@ -26,6 +26,13 @@ HARD = [
     (100, 300, [2] * 20, 0),
     (100, 500, [0.5] * 5, 0),
     (100, 500, 2 / np.arange(1, 9), 0.3),
+]
+DENSE = [
+    (100, 500, [1] * 20, 0),
+    (100, 100, [1] * 50, 0),
+    (100, 100, [1] * 100, 0),
+    (100, 200, [0.3] * 200, 0),
+    (200, 50, [0.15] * 50, 0),
 ]
 
 
@@ -59,9 +66,10 @@ def main():
     parser.add_argument("--runs", type=int, default=40)
     runs = parser.parse_args().runs
     warnings.simplefilter("ignore", ConvergenceWarning)
+    warnings.simplefilter("ignore", minpen.CalibrationWarning)
     print("| n | p | True variables | Correlation | Risk ratio | False variables | Missed variables |")
     print("|---" * 7 + "|")
-    for design in CLEAR + HARD:
+    for design in CLEAR + HARD + DENSE:
         n, p, sizes, correlation = design
         ours, lasso = np.mean([compare(design, 1000 + run) for run in range(runs)], axis=0)
         size = f"{max(sizes):g}" + (f" down to {min(sizes):g}" if min(sizes) < max(sizes) else "")

@@ -93,3 +93,14 @@ def test_plot_shows_the_fit():
     figure = found.plot()
     assert figure.axes[0].lines[1].get_ydata() == pytest.approx(found.fitted)
     plt.close(figure)
+
+
+def test_a_large_offset_does_not_pass_for_noise():
+    y = np.repeat([0, 4], 256) + np.random.default_rng(0).standard_normal(512)
+    far, near = minpen.denoise(y + 1e10), minpen.denoise(y + 100)
+    assert far.fitted - 1e10 == pytest.approx(near.fitted - 100, abs=1e-3)
+
+
+def test_a_matrix_may_be_a_list_of_rows():
+    y = np.append(20, np.random.default_rng(0).standard_normal(31))
+    assert minpen.denoise(y, basis=np.eye(32).tolist()).support.tolist() == [0]

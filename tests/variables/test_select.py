@@ -8,9 +8,10 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 
 import minpen
-from minpen._variables import collections
+from minpen._variables import collections, criteria
 from minpen._variables.design import Design
 
 seeds = st.integers(0, 2**32 - 1)
@@ -106,6 +107,45 @@ def test_many_true_variables(n, p, k):
     found = minpen.select_variables(*sparse(n, p, k, noise=0.3))
     assert found.support[:k].tolist() == list(range(k))
     assert len(found.support) <= 1.1 * k
+
+
+@pytest.mark.parametrize(("n", "p"), [(100, 100), (100, 110), (200, 50)])
+def test_a_dense_response_gets_ridge_regression_and_a_warning(n, p):
+    rng = np.random.default_rng(0)
+    X, truth = rng.standard_normal((n, p)), rng.choice([-1, 1], p) * (0.15 if n > p else 1)
+    y = 5 + X @ truth + rng.standard_normal(n)
+    with pytest.warns(minpen.CalibrationWarning, match="no sparse model.*is returned"):
+        found = minpen.select_variables(X, y)
+    assert (found.method, len(found.support)) == ("ridge", p)
+    assert np.sum((found.coef - truth) ** 2) < 0.35 * truth @ truth
+    assert found.predict(X).mean() == pytest.approx(y.mean())
+    with pytest.warns(minpen.CalibrationWarning, match="no sparse model"):
+        assert len(minpen.select_variables(X, y, method="lasso").support) <= n / 2
+
+
+def test_of_two_minima_the_larger_is_taken():
+    rss = np.ones(51)
+    rss[10:] = np.exp(-1.05 * criteria.deviance_penalty(10, 100, 500, 2) / 100)
+    assert criteria.with_unknown_variance(rss, 100, 500, 2).status == "ok"
+    rss[10:] **= 0.9
+    found = criteria.with_unknown_variance(rss, 100, 500, 2)
+    assert (found.index, found.status[:10]) == (10, "two minima")
+
+
+def test_blocks_of_rows_give_the_same_answer(monkeypatch):
+    X, y = sparse(500, 8)
+    whole = minpen.select_variables(X, y)
+    monkeypatch.setattr("minpen._variables.design.BLOCK_VALUES", 300)
+    assert minpen.select_variables(X, y).coef == pytest.approx(whole.coef)
+
+
+def test_oversized_and_sparse_tables_are_refused(monkeypatch):
+    X, y = sparse(50, 40)
+    with pytest.raises(ValueError, match="toarray"):
+        minpen.select_variables(csr_array(X), y)
+    monkeypatch.setattr("minpen._variables.select.MAX_WORK", 10**4)
+    with pytest.raises(ValueError, match="limited to"):
+        minpen.select_variables(X, y)
 
 
 def test_noise_rarely_selects_anything():

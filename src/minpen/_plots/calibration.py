@@ -23,6 +23,10 @@ def plot_calibration(calibration: Calibration) -> Figure:
     figure, axes = plt.subplots(1, len(views), figsize=(4.3 * len(views), 3.8), layout="constrained")
     for draw, ax in zip(views, axes, strict=True):
         draw(ax, calibration)
+    return with_status(figure, calibration)
+
+
+def with_status(figure: Figure, calibration: Calibration) -> Figure:
     if calibration.status != "ok":
         figure.suptitle(textwrap.fill(calibration.status, 100), color=SELECTED, fontsize="medium")
     return figure

@@ -6,7 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.figure import Figure
 
-from minpen._plots.calibration import MODELS, SELECTED, draw_criterion, draw_slope
+from minpen._plots.calibration import MODELS, SELECTED, draw_criterion, draw_slope, with_status
 from minpen._variables.denoise import Denoised
 from minpen._variables.select import Selection
 
@@ -29,7 +29,7 @@ def plot_selection(selection: Selection) -> Figure:
     left.set_title(f"{len(support)} of {len(selection.coef)} variables")
     draw_criterion(right, selection.calibration)
     right.set(xlabel="number of variables", ylabel="residual sum of squares")
-    return figure
+    return with_status(figure, selection.calibration)
 
 
 def plot_denoised(denoised: Denoised) -> Figure:
@@ -40,4 +40,4 @@ def plot_denoised(denoised: Denoised) -> Figure:
     left.set(xlabel="position", ylabel="value")
     draw_slope(right, denoised.calibration)
     right.set(xlabel="number of coefficients", ylabel="residual sum of squares")
-    return figure
+    return with_status(figure, denoised.calibration)

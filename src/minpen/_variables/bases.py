@@ -71,11 +71,18 @@ BASES: dict[str, Basis] = {
 def as_bases(basis: Any, n: int) -> dict[Any, Basis]:
     """By label: the name of a built-in basis, the key in a dict, or else the position in a list."""
     if not isinstance(basis, dict):
-        listed = basis if isinstance(basis, list | tuple) and not _is_pair(basis) else [basis]
+        listed = basis if _is_several(basis) else [basis]
         basis = {item if isinstance(item, str) else place: item for place, item in enumerate(listed)}
     if not basis:
         raise ValueError("basis is empty")
     return {label: _as_basis(item, n) for label, item in basis.items()}
+
+
+def _is_several(basis: Any) -> bool:
+    """As against one pair of functions, or one matrix written as a list of rows."""
+    if not isinstance(basis, list | tuple) or _is_pair(basis):
+        return False
+    return not basis or _is_pair(basis[0]) or np.ndim(basis[0]) != 1
 
 
 def _is_pair(basis: Any) -> bool:

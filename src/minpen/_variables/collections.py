@@ -23,7 +23,8 @@ class Subsets(NamedTuple):
 
 
 def ordered(design: Design) -> Subsets:
-    return _best_prefixes(design, [design.independent(np.arange(design.p))])
+    order = design.independent(np.arange(design.p))
+    return Subsets(design.nested_rss(order), [order] * (len(order) + 1))
 
 
 def by_coefficient(design: Design) -> Subsets:
@@ -55,8 +56,10 @@ def along_lasso(design: Design, max_size: int) -> Iterator[tuple[Subsets, Floats
         entered = _lasso_entries(design, min(length, limit))
         order = design.independent(entered)
         pruned = [design.rank_backwards(order[: len(order) * part // 6]) for part in (1, 2, 4, 6)]
-        rss, orders = _best_prefixes(design, [order, *pruned])
-        yield Subsets(rss[: max_size + 1], orders), design.nested_rss(order)
+        curves = [design.nested_rss(columns) for columns in (order, *pruned)]
+        best = np.array([np.append(rss, [np.inf] * (len(curves[0]) - len(rss))) for rss in curves])
+        orders = [(order, *pruned)[row] for row in best.argmin(axis=0)]
+        yield Subsets(best.min(axis=0)[: max_size + 1], orders), curves[0]
         if length >= limit or len(entered) < length // 2:
             return
         length *= 3
@@ -65,6 +68,7 @@ def along_lasso(design: Design, max_size: int) -> Iterator[tuple[Subsets, Floats
 def _lasso_entries(design: Design, length: int) -> Ints:
     """The columns that enter the Lasso path, in order: in `length` steps or, if that is p, in all."""
     try:
+        from sklearn import config_context
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.linear_model import lars_path
     except ImportError as error:
@@ -74,17 +78,10 @@ def _lasso_entries(design: Design, length: int) -> Ints:
         ) from error
 
     steps = length if length < design.p else 3 * length  # Some steps drop a column.
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
         warnings.simplefilter("ignore", ConvergenceWarning)  # It reports each collinear column it skips.
         # Its stopping rule is absolute, on correlations divided by the number of rows.
         path = lars_path(design.X, design.y * len(design.y), method="lasso", max_iter=steps)[2]
     active = path != 0
     entered = np.flatnonzero(active.any(axis=1))
     return entered[np.argsort(active[entered].argmax(axis=1), kind="stable")]
-
-
-def _best_prefixes(design: Design, orders: list[Ints]) -> Subsets:
-    rss = np.full((len(orders), max(map(len, orders)) + 1), np.inf)
-    for row, order in zip(rss, orders, strict=True):
-        row[: len(order) + 1] = design.nested_rss(order)
-    return Subsets(rss.min(axis=0), [orders[best] for best in rss.argmin(axis=0)])

@@ -15,6 +15,7 @@ from minpen._selection.result import Calibration
 from minpen.penalties import lebarbier
 
 EXACT_FIT = 1e-17  # A smaller variance, for a response of norm 1, is rounding.
+LENIENCY = 0.87  # With this share of the penalty, noise alone still selects next to nothing.
 TOO_DENSE = "too few large models: the selected one has {} terms, which leaves too few to measure the noise"
 
 
@@ -64,9 +65,20 @@ def with_unknown_variance(rss: Floats, n: int, p: int, factor: float) -> Calibra
     """
     rss = np.maximum(rss[: n // 2 + 1], EXACT_FIT * n)
     shape = complete_shape(rss, p) * _scarcity(rss, n)
-    size = int((n * np.log(rss) + factor * shape).argmin())
+    size, rival = (int((n * np.log(rss) + share * factor * shape).argmin()) for share in (1, LENIENCY))
+    status = TOO_DENSE.format(size) if size > 0.4 * n else "ok"
+    if rival >= 2 * size + 4:
+        # True variables that are left out inflate the variance, which then hides them all.
+        status = f"two minima: about {size} and about {rival} variables explain the response equally well"
+        size = rival
     calibration = with_variance(rss, shape * (n - size) / n, float(rss[size]) / (n - size), factor)
-    return replace(calibration, status=TOO_DENSE.format(size)) if size > 0.4 * n else calibration
+    return replace(calibration, status=status)
+
+
+def deviance_penalty(size: int, n: int, p: int, factor: float) -> float:
+    """What `with_unknown_variance` adds to n log(rss) at this size."""
+    sizes = np.arange(size + 1.0)
+    return factor * float((complete_shape(sizes, p) * _scarcity(sizes, n))[-1])
 
 
 def is_too_large(variance: float, rss: float, freedom: int) -> bool:
@@ -89,11 +101,11 @@ def _scarcity(rss: Floats, n: int) -> Floats:
     return -np.log1p(-share) / share
 
 
-def with_sorted_coefficients(rss: Floats, factor: float) -> Calibration:
+def with_sorted_coefficients(rss: Floats, factor: float, rounding: float = EXACT_FIT) -> Calibration:
     """For a whole orthonormal basis, or nearly: the variance is the slope among the small coefficients.
 
     The slope is taken against the curve that sorted noise follows. That curve depends on how many
-    coefficients are noise, so the two are refined in turn.
+    coefficients are noise, so the two are refined in turn. A sum of squares below `rounding` is 0.
     """
     p = len(rss) - 1
     final = complete_shape(rss, p)
@@ -102,10 +114,10 @@ def with_sorted_coefficients(rss: Floats, factor: float) -> Calibration:
         signal = min(size, p // 2)
         start = signal + int(share * (p - signal))
         expected = _noise_left(np.array(start - signal), p - signal)
-        variance = max((rss[start] - rss[p]) / expected, EXACT_FIT / p)
+        variance = max((rss[start] - rss[p]) / expected, rounding / p)
         size = int((rss + factor * variance * final).argmin())
     status = TOO_DENSE.format(size) if size > 0.4 * p else "ok"
-    if variance <= EXACT_FIT and size > max(32, p / 20):  # Too many for a signal without noise.
+    if variance <= rounding and size > max(32, p / 20):  # Too many for a signal without noise.
         status = "the slope is not positive: most coefficients are exactly 0, as for rare counts"
     sizes = np.arange(p + 1.0)
     shape = np.append(sizes[:signal], p - _noise_left(sizes[: p + 1 - signal], p - signal))

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MIN_LENGTH = 16
+ROUNDING = 1e-26  # The share of the sum of squares that a transform may get wrong.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,6 +61,7 @@ class Denoised(Result):
         return (
             f"Denoised: {len(self.support)} of {len(self.y)} coefficients in basis {self.basis!r}, "
             f"threshold {self.threshold:.3g}, noise {self.calibration.kappa**0.5:.3g}"
+            + ("" if self.calibration.status == "ok" else f"\n  status: {self.calibration.status}")
         )
 
 
@@ -103,7 +105,7 @@ def denoise(y: ArrayLike, *, basis: Any = None, factor: float = 2) -> Denoised:
     for label, (forward, _) in bases.items():
         coef = np.asarray(forward(scaled.copy()), dtype=float)
         rss = tail_squares(np.append(np.sort(np.abs(coef))[::-1], 0))
-        fits[label] = coef, criteria.with_sorted_coefficients(rss, factor)
+        fits[label] = coef, criteria.with_sorted_coefficients(rss, factor, ROUNDING)
     label = _best_basis({label: calibration for label, (_, calibration) in fits.items()})
 
     coef, calibration = fits[label]

@@ -9,6 +9,7 @@ from minpen._arrays import Floats, Ints
 COLLINEAR = 1e-7  # A unit column this near the span of others adds nothing.
 ORTHOGONAL = 1e-6  # Allows for a basis stored in single precision.
 RIDGE = 1e-10
+BLOCK_VALUES = 2_000_000
 
 
 class Design:
@@ -79,16 +80,24 @@ class Design:
             covariance -= column[:, None] * column
         return order
 
-    def refit(self, subset: Ints) -> tuple[Floats, float]:
-        """The least-squares coefficients and intercept, for the caller's columns and units."""
+    def least_squares(self, subset: Ints) -> Floats:
+        return np.linalg.lstsq(self.X[:, subset], self.y, rcond=None)[0]
+
+    def to_caller(self, subset: Ints, values: Floats) -> tuple[Floats, float]:
+        """The coefficients and intercept, for the caller's columns and units."""
         coef, support = np.zeros(len(self.units) - 1), self.columns[subset]
-        coef[support] = np.linalg.lstsq(self.X[:, subset], self.y, rcond=None)[0]
-        coef[support] *= self.units[-1] / self.units[support]
+        coef[support] = values * (self.units[-1] / self.units[support])
         return coef, float(self.centres[-1] - self.centres[:-1] @ coef)
 
 
 def _r_factor(matrix: Floats) -> Floats:
-    return np.asarray(np.linalg.qr(matrix, mode="r"))
+    """A block of rows at a time, because Ctrl-C waits for LAPACK."""
+    width = matrix.shape[1]
+    step = max(2 * width, BLOCK_VALUES // width)
+    factor = np.linalg.qr(matrix[:step], mode="r")
+    for start in range(step, len(matrix), step):
+        factor = np.linalg.qr(np.vstack([factor, matrix[start : start + step]]), mode="r")
+    return np.asarray(factor)
 
 
 def tail_squares(values: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,7 +13,7 @@ from minpen._result import Result
 from minpen._selection.calibrate import calibrate_quietly
 from minpen._selection.doubts import warn_if_doubtful
 from minpen._selection.result import Calibration
-from minpen._variables import collections, criteria
+from minpen._variables import collections, criteria, dense
 from minpen._variables.collections import Subsets
 from minpen._variables.design import Design
 
@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 METHODS = ("auto", "ordered", "complete", "lasso")
 SEARCH_BY_DEFAULT = 20
 SEARCH_LIMIT = 30
+MAX_WORK = 10**13  # Rows × columns × the smaller of the two.
+CLEAR_LEAD = 12  # In deviance.
+RIDGE_BETTER = "no sparse model: ridge regression on all the columns explains the response better"
+RIDGE_RETURNED = f"{RIDGE_BETTER}, and is returned. For a subset all the same, use method='lasso'"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,7 +43,8 @@ class Selection(Result):
     names : tuple of str or None
         The names of all the columns, if X was a data frame.
     method : str
-        "ordered", "complete" or "lasso".
+        "ordered", "complete" or "lasso"; or "ridge" if no subset would do, and all columns are kept with
+        shrunken coefficients. `calibration` then describes the subsets that lost.
     calibration : Calibration
         One row per size, from 0. The contrast is the residual sum of squares, and `kappa` estimates
         the variance of the noise.
@@ -70,7 +75,8 @@ class Selection(Result):
     def __repr__(self) -> str:
         lines = [
             f"Selection: {len(self.support)} of {len(self.coef)} variables ({self.method}), "
-            f"intercept {self.intercept:.4g}, noise {self.calibration.kappa**0.5:.3g}",
+            f"intercept {self.intercept:.4g}"
+            + ("" if self.method == "ridge" else f", noise {self.calibration.kappa**0.5:.3g}"),
             *(f"  {self.names[j] if self.names else j:>6}  {self.coef[j]: .4g}" for j in self.support[:20]),
         ]
         if len(self.support) > 20:
@@ -95,7 +101,7 @@ def select_variables(
         The subsets to choose among. "ordered": the first D columns. "complete": all subsets, for
         orthogonal columns or at most 30 others. "lasso": supports along the Lasso path and their
         prunings; needs scikit-learn. "auto" is "complete" for orthogonal columns or at most 20 others,
-        and "lasso" beyond.
+        and "lasso" beyond; it turns to ridge regression if that clearly beats every subset.
     intercept : bool
         Whether every model has a constant term.
     factor : float
@@ -108,13 +114,14 @@ def select_variables(
     Warns
     -----
     CalibrationWarning
-        If the selected model is so large that the noise cannot be measured.
+        If no sparse model stands out. The calibration's `status` says why.
     """
     check_choice(method, "method", METHODS)
     factor = as_positive(factor, "factor")
     design = Design(*_observed(X, y), bool(intercept))
     orthogonal = method in ("auto", "complete") and design.is_orthogonal()
-    if method == "auto":
+    automatic = method == "auto"
+    if automatic:
         method = "complete" if orthogonal or design.p <= SEARCH_BY_DEFAULT else "lasso"
 
     if design.p == 0 or not design.y.any():
@@ -126,9 +133,20 @@ def select_variables(
         subsets, calibration = _select_any(design, method, orthogonal, factor)
 
     subset = np.sort(subsets.orders[calibration.index][: calibration.index])
+    values = design.least_squares(subset)
+    if method != "ordered" and not orthogonal and len(subsets.rss) > 1:
+        lead, ridge = _lead_of_ridge(design, subset, calibration)
+        # The more columns there are, the more is lost by keeping them all.
+        if automatic and lead > max(CLEAR_LEAD, 4 * np.log(design.p)):
+            method, subset, values = "ridge", np.arange(design.p), ridge
+            calibration = replace(calibration, status=RIDGE_RETURNED)
+        elif lead > CLEAR_LEAD:
+            calibration = replace(calibration, status=RIDGE_BETTER)
     calibration = criteria.in_units(calibration, design.units[-1])
     warn_if_doubtful(calibration)
-    return Selection(design.columns[subset], *design.refit(subset), _names(X), method, calibration)
+    return Selection(
+        design.columns[subset], *design.to_caller(subset, values), _names(X), method, calibration
+    )
 
 
 def _select_ordered(design: Design, factor: float) -> tuple[Subsets, Calibration]:
@@ -175,12 +193,26 @@ def _select_any(design: Design, method: str, orthogonal: bool, factor: float) ->
     return subsets, choose(subsets.rss)
 
 
+def _lead_of_ridge(design: Design, subset: Ints, calibration: Calibration) -> tuple[float, Floats]:
+    """By how much deviance ridge regression beats the penalised subset, and its coefficients."""
+    # Of two minima the larger is taken, and it may have absorbed the signs of further signal.
+    if not (calibration.status.startswith("two minima") or dense.leaves_signal(design, subset)):
+        return 0, np.empty(0)
+    deviance, coef = dense.ridge_regression(design)
+    penalty = criteria.deviance_penalty(len(subset), design.n, design.p, calibration.factor)
+    return design.n * np.log(calibration.contrast[len(subset)]) + penalty - deviance, coef
+
+
 def _observed(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+    if hasattr(X, "toarray"):
+        raise ValueError("X is a sparse matrix, and its columns must be centred: pass X.toarray()")
     X, y = as_floats(X, "X", (2,)), as_floats(y, "y", (1, 2))
     if y.size != len(y):
         raise ValueError(f"y must have one column, but has shape {y.shape}")
     if len(X) != len(y):
         raise ValueError(f"X has {len(X)} rows, but y has {len(y)}")
+    if X.size * min(X.shape) > MAX_WORK:
+        raise ValueError(f"X has shape {X.shape}; rows × columns × the smaller is limited to {MAX_WORK:.0e}")
     y = y.ravel()
     observed = ~np.isnan(y)
     incomplete = np.flatnonzero(np.isnan(X).any(axis=1) & observed)
