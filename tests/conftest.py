@@ -8,6 +8,7 @@ from minpen._kernels import vector
 from minpen._kernels.cpu import instruction_sets
 
 os.environ["MPLBACKEND"] = "Agg"
+os.environ["OMP_NUM_THREADS"] = "1"  # On a busy machine, scikit-learn's threads mostly wait for each other.
 settings.register_profile(
     "seeded",
     derandomize=True,

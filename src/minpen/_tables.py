@@ -7,6 +7,7 @@ import csv
 import io
 import os
 import re
+import signal
 import sys
 import warnings
 from collections.abc import Collection, Iterator, Sequence
@@ -19,6 +20,8 @@ import polars as pl
 
 from minpen._arrays import Floats
 from minpen._layout import MISSING, REMARK, Layout, find_layout, split_rows
+
+signal.siginterrupt(signal.SIGINT, True)  # Importing polars makes every wait for input ignore Ctrl-C.
 
 Source = str | os.PathLike[str]
 _TOTALS = ("total", "totals", "grand total", "sum")

@@ -38,6 +38,10 @@ def map_tasks(
         ) as pool:
             try:
                 yield from _map_on(pool, function, tasks)
+            except RuntimeError as error:
+                if "can't start new thread" not in str(error):
+                    raise
+                raise MemoryError("no room for another thread; use fewer workers") from error
             finally:
                 cancelled.set()
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-import pybigtools
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -87,7 +86,7 @@ def test_every_format_gives_the_same_segments(command, bins, name, monkeypatch):
 
 
 def test_bigwig(command, bins):
-    pybigtools.open("s.bw", "w").write(
+    pytest.importorskip("pybigtools").open("s.bw", "w").write(
         {"chr10": 200_000, "chr2": 200_000}, bins.sort("chromosome", "start").rows()
     )
     check(command("s.bw").table, bins)

@@ -58,7 +58,6 @@ def main(argv: Sequence[str], *, owns_process: bool = False) -> int:
         if owns_process:  # What the imports made lives to the end, and forked workers then share its pages.
             gc.freeze()
             gc.enable()
-        signal.siginterrupt(signal.SIGINT, True)  # Importing polars makes a wait for input ignore Ctrl-C.
         with warnings.catch_warnings():
             warnings.filterwarnings("always", module="minpen._tables")
             warnings.showwarning = lambda message, *_, **__: report(message, "warning")
