@@ -73,7 +73,7 @@ def test_a_memory_cap_gives_memory_error_or_the_right_answer(python, call):
         import numpy as np
         from minpen import segment, segment_path
 
-        y, groups = np.random.default_rng(0).normal(size=300_000), np.arange(300_000) // 1000
+        y, groups = np.random.default_rng(0).normal(size=300_000), np.arange(300_000) > 0
         segment(y[:1000])
         limits = resource.getrlimit(resource.RLIMIT_AS)
         for spare in 2 ** np.arange(19, 32, 0.5):

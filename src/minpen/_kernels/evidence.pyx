@@ -4,7 +4,7 @@ from cython.operator cimport dereference
 from libcpp.memory cimport unique_ptr
 from libcpp.vector cimport vector
 
-from minpen._kernels.interrupt cimport poll
+from minpen._kernels.interrupt cimport poll, prepare_to_throw
 
 import numpy as np
 
@@ -50,6 +50,7 @@ cdef class Profile:
             first_weight = &weights[0]
         self.arrays = values, weights
         self.boundaries = boundaries.tolist()
+        prepare_to_throw()
         with nogil:
             self.sums.reset(new Sums(&values[0], first_weight, values.shape[0]))
 
@@ -108,4 +109,4 @@ cdef class Profile:
 
 cdef starts_of(Chain* chain):
     cdef Edges edges = chain.edges()
-    return np.array(<Py_ssize_t[:edges.size() - 1]> edges.data())
+    return np.array(<Py_ssize_t[:edges.size() - 1]> edges.data(), np.intp)

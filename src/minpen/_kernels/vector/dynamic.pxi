@@ -41,6 +41,7 @@ cdef Sweep* new_sweep(
         data.n_weight_columns, data.weights = weights.shape[1], &weights[0, 0]
     if parameters is not None:
         data.n_parameters, data.parameters = parameters.shape[0], &parameters[0]
+    prepare_to_throw()
     return make_sweep(cost.encode(), data).release()
 
 

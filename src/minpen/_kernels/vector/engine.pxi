@@ -54,6 +54,7 @@ cdef class PrunedLanes:
         problem.n_lanes = max_segments if penalties is None else penalties.shape[0]
         problem.penalties = first_or_null(penalties)
         problem.poll = poll
+        prepare_to_throw()
         if dispersion is None:
             with nogil:
                 engine_solve(problem, gaussian, self.solution)
@@ -78,4 +79,4 @@ cdef class PrunedLanes:
             raise IndexError(f"lane {lane} has no segmentation")
         with nogil:
             found = self.solution.starts(lane)
-        return np.array(<Py_ssize_t[:found.size()]> found.data())
+        return np.array(<Py_ssize_t[:found.size()]> found.data(), np.intp)
