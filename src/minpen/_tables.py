@@ -198,7 +198,8 @@ class TextTable:
         layout, text = self.layout, self._text
         if text.endswith(b"\n\n"):
             text = text.rstrip(b"\n")
-        if text.endswith((b"```", b"```\n")):
+        last_line = text[text.rfind(b"\n", 0, -1) + 1 :]
+        if last_line.startswith(b"```") or last_line.count(b'"') % 2:  # A lone quote there crashes polars.
             return None
         try:
             table = pl.read_csv(
@@ -232,15 +233,19 @@ class TextTable:
         return pl.concat(batches).with_columns(pl.col(pl.String).str.strip_chars().replace(["", "NA"], None))
 
     def _rows(self) -> Iterator[tuple[object, ...]]:
-        width, number = len(self.layout.names), 0
+        width, number, previous, ended = len(self.layout.names), 0, len(self.layout.preamble), False
 
         def lines() -> Iterator[str]:
-            nonlocal number
+            nonlocal number, ended
             for number, line in enumerate(map(bytes.decode, io.BytesIO(self._text)), 1):
                 if number > len(self.layout.preamble) and line.strip("\t;,| \n") and not REMARK.match(line):
                     yield line
+            ended = True
 
         for row in split_rows(lines(), self.layout.separator):
+            if ended:  # The reader ran out of lines inside a field.
+                raise ValueError(f"a quote is never closed, after line {previous}")
+            previous = number
             if len(row) != width:
                 spaced = " ".join(row).split()
                 if len(row) > width and not "".join(row[width:]).strip():

@@ -97,6 +97,8 @@ def test_headers(read, content, expected):
         ("name,t\nAnn,high\nBob,5\nCyd,6\n", "line 2 could be a second header or a row of data"),
         ("t\nhigh\n5\n6\n", "line 2 could be a second header"),
         pytest.param("1," * 20_001, "20,002 columns; the limit", id="wide"),
+        (CLEAN + 'd,4,"', "quote is never closed, after line 4"),
+        ('x,name\n1,a\n2,"b\n3,c\n4,d\n', "quote is never closed, after line 2"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (gzip.compress(CLEAN.encode())[:-6], "truncated"),
     ],

@@ -20,6 +20,7 @@ from minpen.genomics._bins import Bins
 COUNT_LOSSES = ("poisson", "negative-binomial")
 MAX_REPEATS = 50  # Enough to count as a sustained level; a whole empty chromosome needs no more.
 MEDIAN_CHI_SQUARE = 0.455
+MAX_COVERAGE = 1e100
 MIN_POINTS = 200  # Fewer are not averaged further.
 MAX_WINDOW = 100_000  # Longer than reads are.
 
@@ -39,6 +40,8 @@ def segment_runs(
     width: Ints, value: Floats, arm: Ints, options: Mapping[str, Any]
 ) -> tuple[minpen.Segmentation, Ints]:
     """The fit, and the first row behind each of its points."""
+    if value.max() > MAX_COVERAGE:
+        raise ValueError(f"a coverage of {value.max():.3g} is past the limit of {MAX_COVERAGE:.0e}")
     narrow = int(np.quantile(width, 0.1, method="lower"))
     were_equal_bins = narrow > 1 and np.mean(width % narrow == 0) >= 0.8
     if options.get("penalty") is not None or options.get("n_segments") is not None:
