@@ -11,9 +11,10 @@ import signal
 import sys
 import warnings
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from itertools import islice
-from pathlib import Path
+from typing import IO
 
 import numpy as np
 import polars as pl
@@ -26,6 +27,8 @@ signal.siginterrupt(signal.SIGINT, True)  # Importing polars makes every wait fo
 Source = str | os.PathLike[str]
 _TOTALS = ("total", "totals", "grand total", "sum")
 _BLANK_LINE = re.compile(rb"\n *\n")
+_REMARK_LINE = re.compile(rb"\n[#@]")
+BLOCK = 1 << 22
 LINE = "\nline"  # The column of line numbers, under a name that no header can hold.
 
 
@@ -48,12 +51,12 @@ def read_cells(source: Source) -> pl.DataFrame:
     Columns without a heading are named "1", "2" and so on. Errors name the file.
     """
     with naming(source_name(source)):
-        return without_total(TextTable(as_text(read_bytes(source))).read(), source_name(source))
+        return without_total(TextTable(as_text(b"".join(read_blocks(source)))).read(), source_name(source))
 
 
 def without_total(table: pl.DataFrame, name: str) -> pl.DataFrame:
     """What `TextTable.read` gave, less a spreadsheet's last row of totals."""
-    for column, cell in zip(table.columns, table.row(-1) if table.height > 1 else (), strict=False):
+    for column, cell in zip(table.columns, table.row(-1) if table.height else (), strict=False):
         if (
             isinstance(cell, str)
             and cell.strip(": ").lower() in _TOTALS
@@ -140,19 +143,37 @@ def _has_decimal_commas(cells: pl.Series) -> bool:
     return not could_be_thousands and not cells.str.contains(r"\.\d").any()
 
 
-def read_bytes(source: Source) -> bytes:
-    data = sys.stdin.buffer.read() if source == "-" else Path(source).read_bytes()
-    if not data.startswith(b"\x1f\x8b"):
-        return data
+def read_blocks(source: Source) -> Iterator[bytes]:
+    """The content in blocks of whole rows, at least one. Their memory is reused, which is faster than new."""
+    with nullcontext(sys.stdin.buffer) if source == "-" else open(source, "rb") as file:
+        block = file.read(BLOCK)
+        if not block.startswith(b"\x1f\x8b"):
+            yield from _whole_rows(block, file)
+            return
+        packed = block + file.read()
     from isal import igzip, isal_zlib
 
     # Cut between two blocks, bgzip is still valid gzip. Only its empty last block tells.
-    if data[3:4] == b"\4" and data[12:14] == b"BC" and not data.endswith(b"\3" + bytes(9)):
+    if packed[3:4] == b"\4" and packed[12:14] == b"BC" and not packed.endswith(b"\3" + bytes(9)):
         raise ValueError("the bgzip file is truncated: it lacks its end-of-file block")
     try:
-        return igzip.decompress(data)
+        with igzip.open(io.BytesIO(packed)) as file:
+            yield from _whole_rows(file.read(BLOCK), file)
     except (EOFError, OSError, isal_zlib.error) as error:
         raise ValueError(f"the gzip file is truncated or damaged ({error})") from None
+
+
+def _whole_rows(block: bytes, file: IO[bytes]) -> Iterator[bytes]:
+    while True:
+        block += file.readline()
+        # Neither a quoted field nor a long preamble is cut.
+        is_open = (b'"' in block and block.count(b'"') % 2) or _REMARK_LINE.search(block[-BLOCK // 4 :])
+        if is_open and (more := file.read(len(block))):
+            block += more
+            continue
+        yield block
+        if not (block := file.read(BLOCK)):
+            return
 
 
 def as_text(data: bytes) -> bytes:
@@ -175,10 +196,12 @@ def _explaining() -> Iterator[None]:
 class TextTable:
     """Delimited text whose layout is known, so that the caller can say which columns are numbers."""
 
-    def __init__(self, text: bytes, layout: Layout | None = None) -> None:
-        self._text = text
+    def __init__(self, text: bytes, before: TextTable | None = None) -> None:
+        """`before` is the block that this one continues, once it has been read."""
+        self._text, self._n_lines = text, 0
         with _explaining():
-            self.layout = layout or find_layout(text)
+            self.layout: Layout = replace(before.layout, preamble=[]) if before else find_layout(text)
+        self._offset: int = before._offset + before._n_lines if before else 0
 
     def read(self, numbers: Collection[str] = (), positions: Collection[str] = ()) -> pl.DataFrame:
         """Every column, and LINE. Naming those that hold numbers, or whole numbers, saves time."""
@@ -220,7 +243,10 @@ class TextTable:
             separators = text.count(layout.separator.encode(), start)
             if separators != table.height * (table.width - 1) or _BLANK_LINE.search(text, start):
                 return None
-        table = table.with_row_index(LINE, offset=len(layout.preamble) + 1)
+        self._n_lines = len(layout.preamble) + table.height
+        if text is not self._text or b'"' in text:
+            self._n_lines = self._text.count(b"\n")
+        table = table.with_row_index(LINE, offset=self._offset + len(layout.preamble) + 1)
         if len(layout.names) > 1 and first.null_count():
             table = table.filter(pl.any_horizontal(pl.exclude(LINE).is_not_null()))
         return table
@@ -233,12 +259,14 @@ class TextTable:
         return pl.concat(batches).with_columns(pl.col(pl.String).str.strip_chars().replace(["", "NA"], None))
 
     def _rows(self) -> Iterator[tuple[object, ...]]:
-        width, number, previous, ended = len(self.layout.names), 0, len(self.layout.preamble), False
+        width, ended = len(self.layout.names), False
+        number = previous = top = self._offset + len(self.layout.preamble)
+        self._n_lines = self._text.count(b"\n")
 
         def lines() -> Iterator[str]:
             nonlocal number, ended
-            for number, line in enumerate(map(bytes.decode, io.BytesIO(self._text)), 1):
-                if number > len(self.layout.preamble) and line.strip("\t;,| \n") and not REMARK.match(line):
+            for number, line in enumerate(map(bytes.decode, io.BytesIO(self._text)), self._offset + 1):
+                if number > top and line.strip("\t;,| \n") and not REMARK.match(line):
                     yield line
             ended = True
 

@@ -96,7 +96,7 @@ def test_dask_survives_a_killed_worker(command, files):
     def reading_workers(client):
         def pid_if_reading():
             frames = sys._current_frames().values()
-            return any(frame.f_code.co_name == "read_bytes" for frame in frames) and os.getpid()
+            return any(frame.f_code.co_name == "read_blocks" for frame in frames) and os.getpid()
 
         time.sleep(0.05)
         return set(client.run(pid_if_reading).values()) - {False}

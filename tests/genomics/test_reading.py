@@ -85,6 +85,26 @@ def test_every_format_gives_the_same_segments(command, bins, name, monkeypatch):
         check(command("-").table, bins)
 
 
+@pytest.mark.parametrize("name", ["s.cnr.gz", "windows.cnr", "s.bedGraph", "fixed.wig", "s.denoisedCR.tsv"])
+def test_blocks_do_not_change_the_result(command, bins, name, monkeypatch):
+    monkeypatch.setattr("minpen._tables.BLOCK", 2048)
+    content = FILES[name](bins)
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    check(command(name).table, bins)
+
+
+@pytest.mark.parametrize("odd", ["", "\n", "\n\n\n", "# note\n"])
+@pytest.mark.parametrize("gene", ["g", '"g\nh"'])
+def test_lines_are_counted_across_blocks(command, monkeypatch, odd, gene):
+    monkeypatch.setattr("minpen._tables.BLOCK", 1024)
+    rows = [f"1,{i},{i + 1},{gene if i % 200 == 150 else 'g'},0.5\n{odd * (i % 3 == 0)}" for i in range(500)]
+    text = "# a long preamble\n" * 100 + "chrom,start,end,gene,log2\n" + "".join(rows)
+    Path("x.csv").write_text(text + "Total,,,,250\n")
+    assert command("x.csv").table.row(0)[2:] == (0, 500, 500, 0.5)
+    Path("x.csv").write_text(text + "1,500,501,g,high\n")
+    assert f"line {len(text.splitlines()) + 1}, column 'log2'" in command("x.csv").err
+
+
 def test_bigwig(command, bins):
     pytest.importorskip("pybigtools").open("s.bw", "w").write(
         {"chr10": 200_000, "chr2": 200_000}, bins.sort("chromosome", "start").rows()

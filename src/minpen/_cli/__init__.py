@@ -89,6 +89,7 @@ def run() -> NoReturn:
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) != signal.SIG_IGN:
             signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would spin beside the workers.
     gc.disable()  # Until the imports are done.
     status = main(sys.argv[1:], owns_process=True)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # At exit, Python would retry a write that failed.

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager, ExitStack, nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from minpen._arrays import as_count, as_positive
@@ -97,21 +97,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     options = {name: value for name in METHOD_OPTIONS if (value := getattr(args, name)) is not None}
-    reading = Reading(_columns(args.column), args.scale, args.drop_low_coverage, args.sample, args.joint)
     try:
         format = choose_format(args.output, args.format)
     except ValueError as error:
         raise UsageError(error) from None
     _check_usage(args)
+    reading = Reading(_columns(args.column), args.scale, args.drop_low_coverage, args.sample, args.joint)
     job = Job(args.max_gap, options, format, bool(args.report), _plot_format(args.plot))
     settings = {**job.settings(), **asdict(reading)}
+    del settings["annotations"]
 
     with ExitStack() as stack:
         results = stack.enter_context(
             Destinations(args.output, args.report, args.plot, args.inputs, settings)
         )
         workers = stack.enter_context(_workers(args))
-        cohort = Cohort(job, args.inputs, reading, workers)
+        cohort = Cohort(job, args.inputs, replace(reading, annotations=format == "cns"), workers)
         if len(cohort) > 1:
             _check_room(args, format)
         for outcomes in _with_progress(cohort, len(cohort), args.quiet):

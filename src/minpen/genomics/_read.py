@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from minpen._layout import Layout
-from minpen._tables import TextTable, as_text, read_bytes, source_name, without_total
+from minpen._tables import LINE, TextTable, as_text, read_blocks, source_name, without_total
 from minpen.genomics import _tracks
 from minpen.genomics._bins import Bins, Placement, as_labels
 from minpen.genomics._columns import Columns, assign_roles, sam_header
@@ -32,6 +32,7 @@ class Reading:
     drop_low_coverage: bool = False
     sample: str | None = None
     joint: bool = False
+    annotations: bool = True  # Whether the output needs genes and depths.
 
 
 def is_path(source: Any) -> bool:
@@ -78,24 +79,39 @@ def read_samples(source: Any, reading: Reading, table_name: str) -> list[Sample]
 def _read_file(
     source: Any, file_name: str, reading: Reading
 ) -> tuple[pl.DataFrame, Columns, tuple[str, ...]]:
-    data = read_bytes(source)
+    blocks = read_blocks(source)
+    data = next(blocks)
     track = Columns(_tracks.ROLES, ["value"], one_based=False)
     if data.startswith(_tracks.BIGWIG_MAGIC):
-        return _tracks.read_bigwig(data), track, ()
+        return _tracks.read_bigwig(b"".join([data, *blocks])), track, ()
     data = as_text(data)
-    if _tracks.is_wig(data, file_name):
-        _tracks.check_one_track(data)
-        return _tracks.read_wig(data), track, ()
+    if file_name.lower().endswith(".wig") or _tracks.is_wig(data, file_name):
+        data += as_text(b"".join(blocks))
+        if _tracks.is_wig(data, file_name):
+            _tracks.check_one_track(_tracks.track_names(data))
+            return _tracks.read_wig(data), track, ()
     text = TextTable(data)
-    if not text.layout.has_header:
-        _tracks.check_one_track(data)
-    columns = assign_roles(text.layout, file_name, reading.columns, reading.joint)
+    layout, columns = text.layout, assign_roles(text.layout, file_name, reading.columns, reading.joint)
     roles = columns.roles
-    table = text.read(
-        numbers=[*columns.values, *(roles[role] for role in ("weight", "depth") if role in roles)],
-        positions=[roles[role] for role in ("start", "end") if role in roles],
-    )
-    return without_total(table, source_name(source)), columns, sam_header(text.layout)
+    if not reading.annotations:
+        roles.pop("gene", None)
+        if not reading.drop_low_coverage:
+            roles.pop("depth", None)
+    numbers = [*columns.values, *(roles[role] for role in ("weight", "depth") if role in roles)]
+    positions = [roles[role] for role in ("start", "end") if role in roles]
+    needed = list(dict.fromkeys([LINE, *roles.values(), *columns.values]))
+    parts, tracks = [], set()
+    while True:
+        if not layout.has_header:
+            tracks |= _tracks.track_names(data)
+            _tracks.check_one_track(tracks)
+        part = text.read(numbers, positions)
+        if not (data := as_text(next(blocks, b""))):
+            break
+        parts.append(part.select(needed))
+        text = TextTable(data, text)
+    parts.append(without_total(part, source_name(source)).select(needed))
+    return pl.concat(parts, how="vertical_relaxed"), columns, sam_header(layout)
 
 
 def _sample_name(file_name: str) -> str:

@@ -23,11 +23,15 @@ def is_wig(text: bytes, file_name: str) -> bool:
     return re.match(rf"\s*(?:{_REMARK}.*\n\s*)*{_DECLARATION}".encode(), text) is not None
 
 
-def check_one_track(text: bytes) -> None:
+def track_names(text: bytes) -> set[bytes]:
     line = rb'track\b(?:.*?\bname=("[^"\n]*"|\S+))?'
     names = set(re.findall(b"\n" + line, text))
     if first := re.match(line, text):
         names.add(first[1] or b"")
+    return names
+
+
+def check_one_track(names: set[bytes]) -> None:
     if len(names) > 1:
         raise ValueError(f"there are {len(names)} tracks; give each its own file")
 
