@@ -10,7 +10,7 @@ import re
 import signal
 import sys
 import warnings
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from itertools import islice
@@ -143,21 +143,31 @@ def _has_decimal_commas(cells: pl.Series) -> bool:
     return not could_be_thousands and not cells.str.contains(r"\.\d").any()
 
 
-def read_blocks(source: Source) -> Iterator[bytes]:
+def read_blocks(source: Source) -> Generator[bytes, None, None]:
     """The content in blocks of whole rows, at least one. Their memory is reused, which is faster than new."""
     with nullcontext(sys.stdin.buffer) if source == "-" else open(source, "rb") as file:
         block = file.read(BLOCK)
         if not block.startswith(b"\x1f\x8b"):
             yield from _whole_rows(block, file)
-            return
-        packed = block + file.read()
+        elif file.seekable():
+            file.seek(-len(block), os.SEEK_CUR)
+            yield from _decompressed(block[:14], file)
+        else:
+            yield from _decompressed(block[:14], io.BytesIO(block + file.read()))
+
+
+def _decompressed(head: bytes, packed: IO[bytes]) -> Iterator[bytes]:
     from isal import igzip, isal_zlib
 
     # Cut between two blocks, bgzip is still valid gzip. Only its empty last block tells.
-    if packed[3:4] == b"\4" and packed[12:14] == b"BC" and not packed.endswith(b"\3" + bytes(9)):
-        raise ValueError("the bgzip file is truncated: it lacks its end-of-file block")
+    if head[3:4] == b"\4" and head[12:14] == b"BC":
+        start = packed.tell()
+        packed.seek(-10, os.SEEK_END)
+        if packed.read() != b"\3" + bytes(9):
+            raise ValueError("the bgzip file is truncated: it lacks its end-of-file block")
+        packed.seek(start)
     try:
-        with igzip.open(io.BytesIO(packed)) as file:
+        with igzip.open(packed) as file:
             yield from _whole_rows(file.read(BLOCK), file)
     except (EOFError, OSError, isal_zlib.error) as error:
         raise ValueError(f"the gzip file is truncated or damaged ({error})") from None

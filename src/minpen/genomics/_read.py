@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import PurePath
@@ -43,7 +44,8 @@ def read_samples(source: Any, reading: Reading, table_name: str) -> list[Sample]
     """The samples in a file, on standard input for "-", or in a pandas or polars table."""
     if is_path(source):
         file_name = re.sub(r"(?i)\.(gz|bgz)$", "", PurePath(source).name)
-        table, columns, header = _read_file(source, file_name, reading)
+        with closing(read_blocks(source)) as blocks:
+            table, columns, header = _read_file(blocks, source_name(source), file_name, reading)
         tagged = re.search(r"^@RG\b.*\tSM:([^\t\n]+)", "\n".join(header), re.MULTILINE)
         name = tagged[1] if tagged else _sample_name(file_name)
     else:
@@ -77,9 +79,8 @@ def read_samples(source: Any, reading: Reading, table_name: str) -> list[Sample]
 
 
 def _read_file(
-    source: Any, file_name: str, reading: Reading
+    blocks: Iterator[bytes], name: str, file_name: str, reading: Reading
 ) -> tuple[pl.DataFrame, Columns, tuple[str, ...]]:
-    blocks = read_blocks(source)
     data = next(blocks)
     track = Columns(_tracks.ROLES, ["value"], one_based=False)
     if data.startswith(_tracks.BIGWIG_MAGIC):
@@ -110,7 +111,7 @@ def _read_file(
             break
         parts.append(part.select(needed))
         text = TextTable(data, text)
-    parts.append(without_total(part, source_name(source)).select(needed))
+    parts.append(without_total(part, name).select(needed))
     return pl.concat(parts, how="vertical_relaxed"), columns, sam_header(layout)
 
 
