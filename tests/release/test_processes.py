@@ -54,6 +54,27 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
     assert python(JOBS + program) == "True"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="macOS's own libraries do not survive a fork")
+def test_a_fork_after_reading_tables_is_refused(python):
+    program = """
+        import multiprocessing
+        from concurrent.futures import ProcessPoolExecutor
+        from pathlib import Path
+        from minpen.genomics import CohortError, segment_bins
+
+        rows = "".join(f"chr1,{k},{k + 1},{k // 10}\\n" for k in range(20))
+        for name in "ab":
+            Path(name).write_text("chromosome,start,end,log2\\n" + rows)
+        segment_bins("a")
+        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+            try:
+                segment_bins(["a", "b"], workers=pool)
+            except CohortError as error:
+                print(error)
+    """
+    assert "forked after tables were read" in python(program, timeout=30)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces RLIMIT_AS")
 @pytest.mark.parametrize(
     "call",

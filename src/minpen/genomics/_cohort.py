@@ -23,6 +23,7 @@ from minpen.genomics._read import Reading, is_path, read_samples
 from minpen.genomics._sample import segment_sample
 
 Answer = TypeVar("Answer")
+_first_use: dict[str, int] = {}
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,19 @@ def _fail(source: str, error: Exception) -> Failure:
     return Failure(source, message, "".join(traceback.format_exception(error)))
 
 
+def _refuse_if_forked() -> None:
+    """A fork leaves polars' threads behind, and the child would wait for them for ever."""
+    if _first_use.setdefault("process", os.getpid()) != os.getpid():
+        raise ValueError(
+            "this process was forked after tables were read, which polars does not survive; "
+            "start processes with multiprocessing.get_context('spawn')"
+        )
+
+
 def _load(source: Any, name: str, reading: Reading) -> list[tuple[str, Bins] | Failure]:
     """Each sample with the name that messages give it. The parsed table does not outlive this call."""
     try:
+        _refuse_if_forked()
         samples = read_samples(source, reading, name.replace("table", "sample"))
     except Exception as error:
         return [_fail(name, error)]
@@ -85,6 +96,7 @@ def _run_sample(job: Callable[[Bins, str], Answer], loaded: tuple[str, Bins] | F
         return [loaded]
     label, bins = loaded
     try:
+        _refuse_if_forked()
         return [Success(label, bins.sample, job(bins, label))]
     except Exception as error:
         return [_fail(label, error)]
