@@ -107,6 +107,7 @@ def test_many_true_variables(n, p, k):
     found = minpen.select_variables(*sparse(n, p, k, noise=0.3))
     assert found.support[:k].tolist() == list(range(k))
     assert len(found.support) <= 1.1 * k
+    assert found.method == "lasso"
 
 
 @pytest.mark.parametrize(("n", "p"), [(100, 100), (100, 110), (200, 50)])
@@ -125,7 +126,7 @@ def test_a_dense_response_gets_ridge_regression_and_a_warning(n, p):
 
 def test_of_two_minima_the_larger_is_taken():
     rss = np.ones(51)
-    rss[10:] = np.exp(-1.05 * criteria.deviance_penalty(10, 100, 500, 2) / 100)
+    rss[10:] = np.exp(-1.05 * criteria.penalised_deviance(rss, 100, 500, 2)[10] / 100)
     assert criteria.with_unknown_variance(rss, 100, 500, 2).status == "ok"
     rss[10:] **= 0.9
     found = criteria.with_unknown_variance(rss, 100, 500, 2)

@@ -67,7 +67,7 @@ def with_unknown_variance(rss: Floats, n: int, p: int, factor: float) -> Calibra
     shape = complete_shape(rss, p) * _scarcity(rss, n)
     size, rival = (int((n * np.log(rss) + share * factor * shape).argmin()) for share in (1, LENIENCY))
     status = TOO_DENSE.format(size) if size > 0.4 * n else "ok"
-    if rival >= 2 * size + 4:
+    if rival >= 4 * (size + 1):
         # True variables that are left out inflate the variance, which then hides them all.
         status = f"two minima: about {size} and about {rival} variables explain the response equally well"
         size = rival
@@ -75,10 +75,9 @@ def with_unknown_variance(rss: Floats, n: int, p: int, factor: float) -> Calibra
     return replace(calibration, status=status)
 
 
-def deviance_penalty(size: int, n: int, p: int, factor: float) -> float:
-    """What `with_unknown_variance` adds to n log(rss) at this size."""
-    sizes = np.arange(size + 1.0)
-    return factor * float((complete_shape(sizes, p) * _scarcity(sizes, n))[-1])
+def penalised_deviance(rss: Floats, n: int, p: int, factor: float) -> Floats:
+    """The criterion that needs no variance."""
+    return n * np.log(np.maximum(rss, EXACT_FIT)) + factor * complete_shape(rss, p) * _scarcity(rss, n)
 
 
 def is_too_large(variance: float, rss: float, freedom: int) -> bool:

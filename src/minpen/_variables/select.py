@@ -136,8 +136,8 @@ def select_variables(
     values = design.least_squares(subset)
     if method != "ordered" and not orthogonal and len(subsets.rss) > 1:
         lead, ridge = _lead_of_ridge(design, subset, calibration)
-        # The more columns there are, the more is lost by keeping them all.
-        if automatic and lead > max(CLEAR_LEAD, 4 * np.log(design.p)):
+        # The more columns there are, the more is lost by keeping them all, and the less ridge can predict.
+        if automatic and lead > max(CLEAR_LEAD, 4 * np.log(design.p) * max(1, design.p / (2 * design.n))):
             method, subset, values = "ridge", np.arange(design.p), ridge
             calibration = replace(calibration, status=RIDGE_RETURNED)
         elif lead > CLEAR_LEAD:
@@ -195,12 +195,14 @@ def _select_any(design: Design, method: str, orthogonal: bool, factor: float) ->
 
 def _lead_of_ridge(design: Design, subset: Ints, calibration: Calibration) -> tuple[float, Floats]:
     """By how much deviance ridge regression beats the penalised subset, and its coefficients."""
-    # Of two minima the larger is taken, and it may have absorbed the signs of further signal.
-    if not (calibration.status.startswith("two minima") or dense.leaves_signal(design, subset)):
+    # The subset can absorb the signs of further signal: if it is the larger of two minima, or p is near n.
+    square = not criteria.leaves_enough(design.n, design.p) and design.p < 1.5 * design.n
+    absorbed = calibration.status.startswith("two minima") or (square and len(subset) <= 0.4 * design.n)
+    if not (absorbed or dense.leaves_signal(design, subset)):
         return 0, np.empty(0)
     deviance, coef = dense.ridge_regression(design)
-    penalty = criteria.deviance_penalty(len(subset), design.n, design.p, calibration.factor)
-    return design.n * np.log(calibration.contrast[len(subset)]) + penalty - deviance, coef
+    rss = calibration.contrast[: len(subset) + 1]
+    return criteria.penalised_deviance(rss, design.n, design.p, calibration.factor).min() - deviance, coef
 
 
 def _observed(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
