@@ -52,19 +52,19 @@ class Candidates {
     ++end_;
   }
 
-  template <bool kLooksAhead, class Loss>
+  template <bool kLooksAhead, bool kLopsided, class Loss>
   void advance(const Block& block, const Loss& loss, Index reference) {
     Vec offset;
     for (int i = 0; i < kWidth; ++i) offset[i] = i;
     for (int v = 0; v < kBlock / kWidth; ++v) {
       packs_[v] = newborn(offset + double(block.start + 1 + v * kWidth), load(block.values + 1 + v * kWidth));
-      consume<kLooksAhead>(v, block, loss, v * kWidth + 1, [&](int t) {
+      consume<kLooksAhead, kLopsided>(v, block, loss, v * kWidth + 1, [&](int t) {
         return offset < double(t - v * kWidth) ? splat(block.weights[t]) : Vec{};
       });
     }
     const Index n_packs = (end_ + kWidth - 1) / kWidth;
     for (Index v = kFirstOld / kWidth; v < n_packs; ++v)
-      consume<kLooksAhead>(v, block, loss, 0, [&](int t) { return splat(block.weights[t]); });
+      consume<kLooksAhead, kLopsided>(v, block, loss, 0, [&](int t) { return splat(block.weights[t]); });
     bound(n_packs, costs(reference));
   }
 
@@ -157,7 +157,7 @@ class Candidates {
     for (Index c = end_; c % kWidth; ++c) field(c, &Pack::position) = -1;
   }
 
-  template <bool kLooksAhead, class Loss, class WeightAt>
+  template <bool kLooksAhead, bool kLopsided, class Loss, class WeightAt>
   void consume(Index v, const Block& block, const Loss& loss, int first_step, WeightAt weight_at) {
     Pack& pack = packs_[v];
     Steps& steps = steps_[v];
@@ -166,12 +166,19 @@ class Candidates {
     Stretch<Vec> stretch{pack.weight, pack.mean, pack.rss};
     for (int t = first_step; t < kBlock; ++t) {
       const Vec weight = weight_at(t), gap = block.values[t] - anchor, weighted = weight * gap;
-      stretch.weight += weight;
-      sum += weighted;
-      square += weighted * gap;
-      const Vec shift = sum / stretch.weight;
-      stretch.mean = anchor + shift;
-      stretch.rss = square - sum * shift;
+      if constexpr (kLopsided) {
+        const Stretch<Vec> longer = join(stretch, Stretch<double>{block.weights[t], block.values[t], 0});
+        const Mask first = stretch.weight == 0;
+        const Vec nothing = 0 / weight;  // NaN until the column is born
+        stretch = {stretch.weight + weight, first ? anchor + nothing : longer.mean, first ? nothing : longer.rss};
+      } else {
+        stretch.weight += weight;
+        sum += weighted;
+        square += weighted * gap;
+        const Vec shift = sum / stretch.weight;
+        stretch.mean = anchor + shift;
+        stretch.rss = square - sum * shift;
+      }
       right_min = vmin(stretch.mean, right_min);
       right_max = vmax(stretch.mean, right_max);
       steps.mean[t] = stretch.mean;

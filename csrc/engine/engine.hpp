@@ -37,6 +37,7 @@ class Engine {
         solution_(solution),
         n_vectors_((problem.n_lanes + kWidth - 1) / kWidth),
         lane_step_(problem.penalties ? 0 : 1),
+        lopsided_(problem.signal.is_lopsided(problem.boundaries[problem.n_groups])),
         prices_(n_vectors_, splat(kInf)),
         carried_(n_vectors_, Entry{splat(kInf), Vec{}}),
         promoted_(n_vectors_),
@@ -122,9 +123,15 @@ class Engine {
       for (int t = 0; t <= kBlock; ++t) block_.values[t] = signal.values[std::min(start + t, end_ - 1)];
       for (int t = 0; t < kBlock; ++t) block_.weights[t] = t < n_steps ? signal.weight(start + t) : 0;
     }
-    if (!lag_) return candidates_.template advance<false>(block_, loss_, reference_);
+    if (!lag_) return advance_candidates<false>();
     for (int t = 0; t < kBlock; ++t) block_.ahead[t] = t < n_steps ? window_.next() : block_.ahead[t - 1];
-    candidates_.template advance<true>(block_, loss_, reference_);
+    advance_candidates<true>();
+  }
+
+  template <bool kLooksAhead>
+  void advance_candidates() {
+    if (__builtin_expect(lopsided_, false)) return candidates_.template advance<kLooksAhead, true>(block_, loss_, reference_);
+    candidates_.template advance<kLooksAhead, false>(block_, loss_, reference_);
   }
 
   // The young before this column are too near the group's start to be changes.
@@ -335,6 +342,7 @@ class Engine {
   Solution& solution_;
   const Index n_vectors_;
   const int lane_step_;
+  const bool lopsided_;
   std::vector<Vec> prices_;     // of a change; infinite in unused lanes
   std::vector<Entry> carried_;  // into the next group
   Index work_ = 0;

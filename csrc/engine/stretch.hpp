@@ -2,6 +2,7 @@
 // huge steps: each is accurate relative to its own residual sum of squares.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <vector>
 
@@ -18,6 +19,15 @@ struct Signal {
   const double* values;
   const double* weights;  // positive, or null for ones
   double weight(Index i) const { return weights ? weights[i] : 1.0; }
+
+  // Sums about a segment's first value cancel if that point is far lighter than the rest. Such
+  // signals join one point at a time instead, which is slower.
+  bool is_lopsided(Index n) const {
+    if (!weights) return false;
+    double lightest = weights[0], heaviest = weights[0];
+    for (Index i = 1; i < n; ++i) lightest = std::min(lightest, weights[i]), heaviest = std::max(heaviest, weights[i]);
+    return heaviest > 1e6 * lightest;
+  }
 };
 
 template <class T>

@@ -63,22 +63,26 @@ inline void trace_position(const Profile& profile, const Noise& noise, const Sit
   }
   constexpr Index kSample = 200, kPrior = 10;
   constexpr double kFreedom = 5;
+  const auto square = [&](Index i, double mean) {
+    const double residual = profile.point(i) - mean;
+    return profile.weight(i) * residual * residual;
+  };
   const auto squares = [&](Index from, Index to, double mean) {
     double sum = 0;
-    for (Index i = from; i < to; ++i) sum += (profile.point(i) - mean) * (profile.point(i) - mean);
+    for (Index i = from; i < to; ++i) sum += square(i, mean);
     return sum;
   };
   const Index n_left = std::min(kSample, left.length), n_right = std::min(kSample, right.length);
   const double on_left = squares(site.at - n_left, site.at, left.mean);
   const double on_right = squares(site.at, site.at + n_right, right.mean);
-  const double pooled = (on_left + on_right + 1e-9 * gap * gap) / (n_left + n_right) + 1e-300;
+  const double pooled = (on_left + on_right + 1e-9 * typical * gap * gap) / (n_left + n_right) + 1e-300;
   const double left_spread = (on_left + kPrior * pooled) / (n_left + kPrior) * (kFreedom - 1);
   const double right_spread = (on_right + kPrior * pooled) / (n_right + kPrior) * (kFreedom - 1);
   const double narrower = std::log(right_spread / left_spread) / 2;
-  const double worth = trust * (noise.correlated ? std::min(1.0, pooled * typical / variance) : 1);
+  const double worth = trust * (noise.correlated ? std::min(1.0, pooled / variance) : 1);
   likelihood.trace(first, site.at, last, [&](Index i) {
-    const double a = profile.point(i) - left.mean, b = profile.point(i) - right.mean;
-    return worth * (narrower + (kFreedom + 1) / 2 * std::log((1 + b * b / right_spread) / (1 + a * a / left_spread)));
+    const double a = square(i, left.mean), b = square(i, right.mean);
+    return worth * (narrower + (kFreedom + 1) / 2 * std::log((1 + b / right_spread) / (1 + a / left_spread)));
   });
 }
 

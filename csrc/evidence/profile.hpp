@@ -18,39 +18,65 @@ struct Window {
   Index length;
 };
 
+// If `compensated`, it also keeps what rounding lost (Knuth's two-sum), so that light points survive.
+class RunningSum {
+ public:
+  void reset(Index n, bool compensated) { sums_.assign(n + 1, 0), lost_.assign(compensated ? n + 1 : 0, 0); }
+  Index size() const { return sums_.size() - 1; }
+
+  void add(Index i, double term) {
+    const double before = sums_[i], sum = sums_[i + 1] = before + term, taken = sum - before;
+    if (!lost_.empty()) lost_[i + 1] = lost_[i] + ((before - (sum - taken)) + (term - taken));
+  }
+
+  double between(Index start, Index end) const {
+    const double sum = sums_[end] - sums_[start];
+    return lost_.empty() ? sum : sum + (lost_[end] - lost_[start]);
+  }
+
+ private:
+  std::vector<double> sums_, lost_;
+};
+
 class Profile {
  public:
   // Values are in units of about the noise. `weights` may be null. Both must outlive the profile.
   Profile(const double* values, const double* weights, Index n)
-      : values_(values), weights_(weights), sums_(n + 1), totals_(weights ? n + 1 : 0) {
+      : values_(values), weights_(weights) {
+    double total = 0, lightest = HUGE_VAL;
+    for (Index i = 0; weights && i < n; ++i) total += weights[i], lightest = std::min(lightest, weights[i]);
+    const bool compensated = lightest < 1e-13 * total;
+    sums_.reset(n, compensated);
+    if (weights) totals_.reset(n, compensated);
     // A step beyond any doubt is shortened, or it would swamp the sums after it.
     constexpr double kLongestStep = 1e6;
     double base = 0, origin = 0;
     for (Index i = 0; i < n; ++i) {
-      const double step = values[i] - values[std::max<Index>(i - 1, 0)], w = weight(i);
-      if (i == 0 || step * step * w > kLongestStep * kLongestStep) {
-        base = i ? base + (values[i - 1] - origin) + std::copysign(kLongestStep / std::sqrt(w), step) : 0;
+      const Index before = std::max<Index>(i - 1, 0);
+      const double step = values[i] - values[before], w = weight(i), lighter = std::min(w, weight(before));
+      if (i == 0 || step * step * lighter > kLongestStep * kLongestStep) {
+        base = i ? base + (values[i - 1] - origin) + std::copysign(kLongestStep / std::sqrt(lighter), step) : 0;
         origin = values[i];
       }
-      sums_[i + 1] = sums_[i] + w * (base + (values[i] - origin));
-      if (weights) totals_[i + 1] = totals_[i] + w;
+      sums_.add(i, w * (base + (values[i] - origin)));
+      if (weights) totals_.add(i, w);
     }
   }
 
-  Index size() const { return sums_.size() - 1; }
+  Index size() const { return sums_.size(); }
   double value(Index i) const { return values_[i]; }
   double weight(Index i) const { return weights_ ? weights_[i] : 1; }
 
   // Means are comparable with each other, and with `point`, but not with `value`.
   Window window(Index start, Index end) const {
-    const double weight = weights_ ? totals_[end] - totals_[start] : end - start;
-    return {weight, (sums_[end] - sums_[start]) / weight, end - start};
+    const double weight = weights_ ? totals_.between(start, end) : end - start;
+    return {weight, sums_.between(start, end) / weight, end - start};
   }
-  double point(Index i) const { return (sums_[i + 1] - sums_[i]) / weight(i); }
+  double point(Index i) const { return sums_.between(i, i + 1) / weight(i); }
 
  private:
   const double *values_, *weights_;
-  std::vector<double> sums_, totals_;
+  RunningSum sums_, totals_;
 };
 
 // For each length l = 2^j: the variance of the mean of l points, times l, from the differences between
@@ -101,7 +127,10 @@ inline Errors prediction_errors(const Profile& profile, const Edges& edges, bool
       if (!predict) continue;
       const double time = t - 0.5 * (start + end - 1), last = average[0];
       along += weighted * time, spread += weight * time * time;
-      if (t > start) predicted += weighted * residual, steps += weight * (residual - last) * (residual - last);
+      if (t > start) {
+        predicted += weighted * residual;
+        steps += std::min(weight, profile.weight(t - 1)) * (residual - last) * (residual - last);
+      }
       const double warming = t - start < (1 << kRates) ? 1.0 / (t - start + 1) : 0;
       for (int i = 0; i < kRates; ++i) {
         const double term = weight * average[i];

@@ -16,6 +16,7 @@ from minpen._kernels.smoothing import calm_means, pull_in, running_median
 
 # In noise units from the running median. Gaussian noise passes them once in a thousand and a million points.
 REACH, OUTLIER_REACH = 3.5, 5.0
+WILD_REACH = 10  # A lone point beyond it says nothing of the level, not even on which side it lies.
 GAUSSIAN_SHARE = 0.002  # If no more than this passes REACH, the tails are Gaussian and stay as they are.
 WIDTH, MAX_WIDTH = 5, 41  # of the running median: it keeps runs of three
 GROWTH_Z = 3  # at which noise is believed to depend on the level
@@ -49,8 +50,14 @@ def clean(raw: Gaussian) -> Cleaned:
         weights = np.divide(1 if weights is None else weights, evening, out=evening)
     del steps
     if weights is not None:
-        weights = np.maximum(weights, 1e-13 * weights.sum())  # Less would vanish in a running sum.
-    values, suspects = _pull_in(raw, spreads)
+        weights = np.maximum(weights, 1e-28 * weights.sum())  # Less would vanish in a running sum.
+    if raw.weights is None or weights is None:
+        values, suspects = _pull_in(raw, spreads)
+    else:
+        gap_weights = _gap_weights(raw, WIDTH)
+        values, suspects = _pull_in(replace(raw, weights=gap_weights), spreads)
+        pulled = np.flatnonzero(values != raw.values)  # These now share the doubt of their median.
+        weights[pulled] *= gap_weights[pulled] / raw.weights[pulled]
     return Cleaned(
         replace(raw, values=values, weights=weights), suspects, spreads, len(edges) > 2, noisy_share
     )
@@ -66,7 +73,15 @@ def find_common_outliers(raw: Gaussian, cleaned: Cleaned) -> Bools | None:
     if width == WIDTH:
         return None
     gaps = np.abs(raw.values - running_median(raw.values, raw.boundaries, width))
-    return gaps > OUTLIER_REACH * _point_spreads(raw, cleaned.spreads, slice(None))
+    if raw.weights is not None:
+        gaps *= np.sqrt(_gap_weights(raw, width))
+    spreads = cleaned.spreads
+    if cleaned.uneven:  # A crowd of outliers passes for a noisy region, but most of its gaps are small.
+        nearby = running_median(gaps, raw.boundaries, MAX_WIDTH)
+        spreads = np.minimum(spreads, np.maximum(REACH * nearby, middle(sample(spreads))))
+    far = gaps > OUTLIER_REACH * spreads
+    emptied = np.logical_and.reduceat(far, raw.boundaries[:-1])
+    return far & ~np.repeat(emptied, np.diff(raw.boundaries))  # A group keeps some points.
 
 
 def variance_by_level(solver: Gaussian, starts: Ints) -> Floats | None:
@@ -116,10 +131,25 @@ def _pull_in(raw: Gaussian, spreads: Floats) -> tuple[Floats, Ints]:
     far = moved > (OUTLIER_REACH - REACH) * _point_spreads(raw, spreads, pulled)
     if len(pulled) <= 1 + GAUSSIAN_SHARE * len(raw):
         values[pulled[~far]] = raw.values[pulled[~far]]
-    return values, pulled[far]
+    suspects = pulled[far]
+    if len(suspects):  # Even pulled in, a wild point would tip its neighbours into a segment.
+        wild = moved[far] > (WILD_REACH - REACH) * _point_spreads(raw, spreads, suspects)
+        paired = suspects[1:] == suspects[:-1] + 1
+        wild[1:] &= ~paired
+        wild[:-1] &= ~paired
+        values[suspects[wild]] = medians[suspects[wild]]
+    return values, suspects
 
 
-def _point_spreads(raw: Gaussian, spreads: Floats, points: Ints | slice) -> Floats:
+def _gap_weights(raw: Gaussian, width: int) -> Floats:
+    """The weights of the gaps from a running median, which is no surer than the points that make it."""
+    assert raw.weights is not None
+    typical = running_median(raw.weights, raw.boundaries, width)
+    np.minimum(typical, running_median(typical, raw.boundaries, width), out=typical)
+    return np.minimum(raw.weights, typical, out=typical)
+
+
+def _point_spreads(raw: Gaussian, spreads: Floats, points: Ints) -> Floats:
     return spreads[points] if raw.weights is None else spreads[points] / np.sqrt(raw.weights[points])
 
 

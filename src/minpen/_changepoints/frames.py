@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -25,10 +26,14 @@ def unwrap(y: Any) -> tuple[Any, Origin]:
     is_pandas, is_table = hasattr(y, "iloc"), hasattr(y, "columns") and hasattr(y, "dtypes")
     if not is_pandas and not is_table:
         return y, PLAIN
-    dates = y.index if is_pandas and _holds_dates(y.index.dtype) else None
+    dates = y.index if is_pandas and _holds_dates(y.index) else None
     if not is_table:
         return y, Origin(True, dates)
-    dated = [name for name, dtype in zip(y.columns, y.dtypes, strict=True) if _holds_dates(dtype)]
+    dated = [
+        name
+        for place, (name, dtype) in enumerate(zip(y.columns, y.dtypes, strict=True))
+        if _is_dated(dtype) or (is_pandas and dtype == "O" and _holds_dates(y.iloc[:, place]))
+    ]
     if len(dated) > 1:
         raise ValueError(f"y has several columns of dates ({', '.join(map(str, dated))}); keep one")
     if dated:
@@ -37,7 +42,14 @@ def unwrap(y: Any) -> tuple[Any, Origin]:
     return y, Origin(is_pandas, dates, tuple(map(str, y.columns)))
 
 
-def _holds_dates(dtype: Any) -> bool:
+def _holds_dates(column: Any) -> bool:
+    """pandas has no type for `datetime.date`, so it keeps them as objects."""
+    return _is_dated(column.dtype) or (
+        column.dtype == "O" and any(isinstance(x, date) for x in column.values[:1])
+    )
+
+
+def _is_dated(dtype: Any) -> bool:
     return str(dtype).lower().startswith(("date", "period", "timestamp"))
 
 

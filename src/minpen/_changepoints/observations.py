@@ -12,6 +12,8 @@ from minpen._changepoints.frames import Origin, unwrap
 from minpen._kernels.segments import all_finite
 
 MAX_VALUES = 10**9
+MAX_WEIGHT = 1e250  # Sums of weights stay finite.
+MAX_WEIGHT_RATIO = 1e24  # Beyond it, rounding a light point would rival the noise of a heavy one.
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +82,7 @@ def observe(y: Any, weights: Any, groups: Any) -> Observations:
     if weights is not None:
         weights = as_floats(weights, "weights")
         _check_length(weights, "weights", len(values))
-        if (weights < 0).any():
-            raise ValueError(f"weights is negative at position {np.argmax(weights < 0)}")
+        _check_weights(weights)
         observed = weights > 0 if observed is None else observed & (weights > 0)
     if observed is None or observed.all():  # Copies, since results keep them.
         data = Observations(
@@ -94,6 +95,20 @@ def observe(y: Any, weights: Any, groups: Any) -> Observations:
     if values.ndim == 2 and observed is not None and (empty := np.isnan(data.values).all(axis=0)).any():
         raise ValueError(f"every value of channel {np.argmax(empty)} of y is missing")
     return data
+
+
+def _check_weights(weights: Floats) -> None:
+    least, most = np.fmin.reduce(weights), np.fmax.reduce(weights)
+    if least < 0:
+        raise ValueError(f"weights is negative at position {np.argmax(weights < 0)}")
+    if most > MAX_WEIGHT:
+        raise ValueError(f"weights reaches {most:.3g}; the limit is {MAX_WEIGHT:.0e}")
+    bound = most / MAX_WEIGHT_RATIO
+    if least < bound and (light := (weights < bound) & (weights > 0)).any():
+        raise ValueError(
+            f"weights is {weights[light][0]:.3g} at position {np.argmax(light)}, over "
+            f"{MAX_WEIGHT_RATIO:.0e} times less than the largest; give negligible points a weight of 0"
+        )
 
 
 def _has_a_value(values: Floats) -> Bools:

@@ -13,7 +13,7 @@ from minpen._changepoints.losses import LOSSES
 from minpen._changepoints.observations import Observations, observe
 from minpen._changepoints.result import Segmentation, describe
 from minpen._changepoints.solver import StartsBySize
-from minpen._result import Result
+from minpen._result import Result, read_only
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -82,7 +82,7 @@ class SegmentationPath(Result):
         fewest = self._data.n_groups
         if not fewest <= as_count(n_segments, "n_segments") <= self.max_segments:
             raise ValueError(f"this path has {fewest} to {self.max_segments} segments, not {n_segments}")
-        return self._starts[n_segments - 1]
+        return read_only(self._starts[n_segments - 1])
 
 
 def segment_path(

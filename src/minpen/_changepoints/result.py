@@ -43,8 +43,6 @@ class Segmentation(Result):
     loss : str
     outliers : ndarray of int
         The points that the default method set aside.
-    jumps : ndarray
-        For each change point, the mean after it less the mean before.
     noise : Noise or None
         What the default method found.
     calibration : Calibration or None
@@ -59,7 +57,6 @@ class Segmentation(Result):
     cost: float
     loss: str
     outliers: Ints
-    jumps: Floats
     noise: Noise | None
     calibration: Calibration | None
     _parameters: dict[str, Any]
@@ -70,6 +67,13 @@ class Segmentation(Result):
     @property
     def n_segments(self) -> int:
         return len(self.starts)
+
+    @property
+    def jumps(self) -> Floats:
+        """For each change point, the mean after it less the mean before."""
+        after = self.starts.searchsorted(self.changepoints)
+        with np.errstate(over="ignore"):
+            return self.means[after] - self.means[after - 1]
 
     @property
     def fitted(self) -> Floats:
@@ -194,7 +198,6 @@ def describe(
         cost=squares if loss == "gaussian" else float(cost),
         loss=loss,
         outliers=data.locate(outliers),
-        jumps=(means[1:] - means[:-1])[changes[1:]],
         noise=noise,
         calibration=calibration,
         _parameters=parameters or {},

@@ -59,7 +59,7 @@ class SlopeHeuristic:
         curve[chosen.size] = chosen.contrast
         sizes = sorted(curve)
         return Calibration(
-            contrast=np.array([solver.to_caller(curve[size]) for size in sizes]),
+            contrast=solver.to_caller(np.array([curve[size] for size in sizes])),
             shape=self._rule.noise_gain(np.array(sizes, float)),
             optimal_shape=np.array([2 * self._rule.shape(size) for size in sizes]),
             complexity=np.array(sizes, float) + forced,

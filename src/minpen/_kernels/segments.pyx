@@ -56,10 +56,29 @@ def centre(const double[::1] values):
     return centred, scale
 
 
+cdef (double, double) join_points(
+    const double[:, ::1] rows, const double* weights, Py_ssize_t channel, Py_ssize_t first, Py_ssize_t end
+) noexcept nogil:
+    """A mean and a sum of squares, one point at a time: slower than sums, but nothing cancels."""
+    cdef double total = 0, mean = 0, squares = 0, weight, value, before
+    cdef Py_ssize_t i
+    for i in range(first, end):
+        weight, value = weights[i] if weights else 1, rows[i, channel] / 2  # Halves cannot overflow.
+        if weight and not isnan(value):
+            before, total = total, total + weight
+            if before:
+                squares += before * (weight / total) * (value - mean) * (value - mean)
+            if weight > before:
+                mean = value + before / total * (mean - value)
+            else:
+                mean += weight / total * (value - mean)
+    return 2 * mean, 4 * squares
+
+
 def summarise(values, const double[::1] weights, const Py_ssize_t[::1] starts):
     cdef const double[:, ::1] rows = values.reshape(len(values), -1)
     cdef Py_ssize_t n_segments = starts.shape[0], k, channel, i, first, end
-    cdef double anchor, total, shift, gap, square, weight = 1, squares = 0
+    cdef double anchor, total, shift, gap, square, residual, weight = 1, squares = 0
     cdef bint weighted = weights is not None
     means = np.empty((n_segments, rows.shape[1]))
     cdef double[:, ::1] out = means
@@ -81,6 +100,10 @@ def summarise(values, const double[::1] weights, const Py_ssize_t[::1] starts):
                         shift += weight * gap
                         square += weight * gap * gap
                 out[k, channel] = anchor + shift / total
-                if square:
-                    squares += square if isinf(square) else square - shift * (shift / total)
+                residual = square - shift * (shift / total) if total else 0
+                if not residual >= 1e-6 * square or isinf(square):
+                    out[k, channel], residual = join_points(
+                        rows, &weights[0] if weighted else NULL, channel, first, end
+                    )
+                squares += residual
     return means.reshape(n_segments) if values.ndim == 1 else means, squares

@@ -56,7 +56,7 @@ def columns(data: Observations) -> tuple[Floats, Floats | None, float]:
     if not all_finite(values.ravel()):
         missing = np.isnan(values)
         weights = np.where(missing, 0.0, 1.0 if weights is None else weights)
-        values = np.where(missing, np.nanmedian(values, axis=0), values)
+        values = np.where(missing, [middle(column[~np.isnan(column)]) for column in values.T], values)
     scale = power_of_two(values.ravel())
     return (values, weights, 1.0) if 1e-30 < scale < 1e30 else (values / scale, weights, scale)
 

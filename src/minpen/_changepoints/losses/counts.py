@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -13,10 +14,14 @@ from minpen._changepoints.shapes import Rule, noise_gain
 from minpen._changepoints.solver import PrunedSolver, Solver
 
 MAX_TOTAL = 1e14  # Beyond it, rounding in the likelihood would rival the penalty.
+FEW_RUNS = 30  # So few runs of repeated counts are noiseless steps: their slope would be the signal's.
 OUTLYING = 20  # squared standard errors; such a step is a change, or too rare to matter
 
 
 class Counts(PrunedSolver):
+    def to_caller(self, cost: Any) -> Any:
+        return np.maximum(cost, 0)  # Rounding can leave a perfect fit below zero.
+
     def rule(self) -> Rule:
         n = self.n_free
         if self.weights is not None:
@@ -29,10 +34,14 @@ class Counts(PrunedSolver):
         return Rule(
             partial(noise_gain, n=n),
             cleynen_lebarbier,
-            lambda: float(n_runs > 1),
+            lambda: float(n_runs > FEW_RUNS or self._lone_counts()),
             int(n_runs),
             least_kappa=1.0,
         )
+
+    def _lone_counts(self) -> bool:
+        alone = self.lone_points()
+        return bool(alone.any() if self.weights is None else (self.weights[alone] < 2).any())
 
 
 def poisson(data: Observations, automatic: bool) -> Solver:
@@ -56,7 +65,8 @@ def _check(data: Observations) -> None:
             f"counts must be whole numbers of at least 0, but y is {counts[first[0]]:g} at position "
             f"{data.locate(first)[0]}; loss='gaussian' takes any numbers"
         )
-    total = counts.sum() if data.weights is None else (counts + 1) @ data.weights
+    with np.errstate(over="ignore"):
+        total = counts.sum() if data.weights is None else (counts + 1) @ data.weights
     if total > MAX_TOTAL:
         raise ValueError(
             f"the counts add up to {total:.3g}; the limit is {MAX_TOTAL:.0e}. Use loss='gaussian'"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from functools import partial
 
 import numpy as np
@@ -15,6 +16,7 @@ from minpen._changepoints.solver import PrunedSolver, Solver
 from minpen._kernels.segments import centre, power_of_two
 
 N_BLOCKS, BLOCK_SIZE = 127, 256
+FAR = 1e50  # typical steps; weighted fourth powers stay finite well beyond
 
 
 class Gaussian(PrunedSolver):
@@ -74,14 +76,26 @@ def unit_free(data: Observations) -> Gaussian:
     values, weights, weight_unit = given.values, given.weights, 1.0
     steps = np.abs(sample(values[1:]) - sample(values[:-1]))
     unit = middle(moves(steps if steps.any() else np.abs(np.diff(values))))
-    unit = max(unit, 1e-70)  # keeps fourth powers finite
-    values *= 2**26 / unit
-    np.rint(values, out=values)
-    values *= 2**-26
     if weights is not None:
         weight_unit = middle(sample(weights))
         weights /= weight_unit
         bits = weights.view(np.int64)  # Rounds the mantissa, in place.
         bits += 1 << 25
         bits &= -1 << 26
-    return Gaussian(values, weights, data.boundaries, given.scale * unit, given.weight_scale * weight_unit)
+    grid = 2**26 if weight_unit > 1e-4 else 2**52  # Very heavy points are known more finely.
+    if unit * FAR < 4:  # The values are below 4.
+        _compress(values, unit * FAR)
+        values /= unit
+        values *= grid
+    else:
+        values *= grid / unit
+    np.rint(values, out=values)
+    values *= 1 / grid
+    scale = min(given.scale * unit, sys.float_info.max)
+    return Gaussian(values, weights, data.boundaries, scale, given.weight_scale * weight_unit)
+
+
+def _compress(values: Floats, limit: float) -> None:
+    """Beyond the limit, values grow as their logarithm. A fill value such as 1e308 then hides nothing."""
+    far = np.abs(values) > limit
+    values[far] = np.copysign(limit * (1 + np.log(np.abs(values[far]) / limit)), values[far])

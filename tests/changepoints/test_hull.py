@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from minpen._changepoints.shapes import lebarbier
+from minpen._selection.hull import Hull
+
+GAINS = {
+    "convex": lambda rng, n: np.sort(rng.exponential(5, n))[::-1],
+    "ragged": lambda rng, n: rng.exponential(30, n) / np.sqrt(np.arange(1, n + 1)),
+    "cliffs": lambda rng, n: rng.exponential(1, n) * np.where(rng.random(n) < 0.02, 500, 1),
+    "ties": lambda rng, n: rng.integers(0, 3, n) * 4.0,
+    "flat": lambda rng, n: np.zeros(n),
+}
+SHAPES = {"lebarbier": lebarbier, "linear": lambda size, n: 4 * size, "root": lambda size, n: 30 * size**0.5}
+
+
+def hull_of(curve, least, calls):
+    def solve(slopes):
+        calls.append(slopes)
+        best = [int(np.argmin(curve + slope * np.arange(len(curve)))) for slope in slopes]
+        return [(index + 1, curve[index], index) for index in best]
+
+    return Hull(solve, len(curve), least)
+
+
+@pytest.mark.parametrize("gains", GAINS)
+@pytest.mark.parametrize("shape", SHAPES)
+@settings(max_examples=40)
+@given(seed=st.integers(0, 2**32))
+def test_the_search_finds_the_minimum_of_the_whole_curve(gains, shape, seed):
+    rng = np.random.default_rng(seed)
+    n = int(rng.integers(1, rng.choice([6, 50, 600])))
+    curve = np.cumsum(GAINS[gains](rng, n)[::-1])[::-1]
+    hull = hull_of(curve, rng.choice([0, -np.inf]), [])
+    if seed % 2:
+        hull.explore(rng.exponential(4, 3).tolist())
+    for constant in rng.choice([0.01, 0.3, 1, 2, 50], 2):
+
+        def penalty(size, constant=constant):
+            return constant * SHAPES[shape](size, n)
+
+        found = hull.minimise(penalty)
+        assert found.model == found.size - 1
+        least = min(curve[size - 1] + penalty(size) for size in range(1, n + 1))
+        assert found.contrast + penalty(found.size) == pytest.approx(least, rel=1e-12)
+
+
+def test_the_search_takes_few_passes():
+    n, calls = 100_000, []
+    curve = 1e7 / np.arange(1, n + 1)
+    hull_of(curve, 0, calls).minimise(lambda size: lebarbier(size, n))
+    assert len(calls) <= 5

@@ -1,0 +1,94 @@
+"""The one-pass kernels, beside plain NumPy or exact fractions."""
+
+from fractions import Fraction
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from minpen._kernels.segments import all_finite, centre, power_of_two, summarise
+from minpen._kernels.smoothing import calm_means, pull_in, running_median
+
+SIZES, SEEDS = st.integers(1, 40), st.integers(0, 2**32)
+
+
+@given(arrays(float, SIZES))
+def test_all_finite(values):
+    assert all_finite(values) == np.isfinite(values).all()
+
+
+@given(arrays(float, SIZES, elements=st.floats(allow_nan=False, allow_infinity=False)))
+def test_centre_scales_exactly_and_subtracts_one_of_the_values(values):
+    centred, scale = centre(values)
+    assert scale == power_of_two(values)
+    assert np.frexp(scale)[0] == 0.5
+    assert 1 <= np.abs(values).max() / scale < 2 or np.abs(values).max() < 2.0**-1000
+    assert any((centred == values / scale - middle).all() for middle in values / scale)
+
+
+@given(SIZES, SEEDS, st.sampled_from([0, 1, 12]), st.sampled_from([0, 1e9]))
+def test_summarise(n, seed, decades, offset):
+    rng = np.random.default_rng(seed)
+    weights = 10 ** rng.uniform(-decades, decades, n)
+    values = rng.normal(size=(n, 2)) / np.sqrt(weights[:, None]) + offset * (decades < 12)
+    values[rng.random((n, 2)) < 0.2] = np.nan
+    weights[rng.random(n) < 0.2 * bool(decades)] = 0
+    starts = np.unique([0, *rng.integers(0, n, 3)])
+    means, squares = summarise(values, weights if decades else None, starts)
+    expected = 0
+    for k, (a, b) in enumerate(pairwise([*starts, n])):
+        for mean, column in zip(means[k], values.T, strict=True):
+            points = [
+                (Fraction(x), Fraction(w))
+                for x, w in zip(column[a:b], weights[a:b], strict=True)
+                if w and x == x
+            ]
+            if not points:
+                assert np.isnan(mean)
+                continue
+            total = sum(w for _, w in points)
+            exact = sum(w * x for x, w in points) / total
+            assert mean == pytest.approx(float(exact), rel=1e-14, abs=1e-9 / float(total) ** 0.5)
+            expected += sum(w * (x - exact) ** 2 for x, w in points)
+    assert squares == pytest.approx(float(expected), rel=1e-8)
+
+
+def test_means_of_the_largest_floats_are_finite():
+    means, squares = summarise(np.array([-1.5e308, 1.5e308, 1.5e308]), None, np.array([0]))
+    assert (means[0], squares) == (pytest.approx(0.5e308), np.inf)
+
+
+@given(SIZES, st.integers(3, 9), SEEDS)
+def test_calm_means_leave_out_the_two_largest(n, width, seed):
+    blocks = np.random.default_rng(seed).integers(0, 6, (n, width)).astype(float)
+    np.testing.assert_allclose(calm_means(blocks), np.sort(blocks)[:, :-2].mean(axis=1))
+
+
+@given(SIZES, st.sampled_from([3, 5, 7, 41]), SEEDS)
+def test_running_median(n, width, seed):
+    rng = np.random.default_rng(seed)
+    values, boundaries = rng.integers(0, 9, n).astype(float), np.unique([0, n, *rng.integers(0, n, 2)])
+    expected = []
+    for group in np.split(values, boundaries[1:-1]):
+        half = (min(width, len(group)) - 1) // 2
+        middles = np.clip(np.arange(len(group)), half, len(group) - 1 - half)
+        expected += [np.median(group[at - half : at + half + 1]) for at in middles]
+    assert running_median(values, boundaries, width).tolist() == expected
+
+
+@given(SIZES, SEEDS, st.booleans())
+def test_pull_in(n, seed, weighted):
+    rng = np.random.default_rng(seed)
+    values, medians = rng.normal(0, 4, (2, n))
+    weights, spreads = rng.uniform(0.3, 2, (2, n))
+    limits = 2 * spreads / (np.sqrt(weights) if weighted else 1)
+    padded, expected = np.pad(medians, 1, "edge"), []
+    for i, (before, middle, after) in enumerate(zip(padded, medians, padded[2:], strict=False)):
+        nearer = min(before, after, key=lambda side, middle=middle: abs(side - middle))
+        stranded = min(before, after) < middle < max(before, after) and abs(nearer - middle) > limits[i]
+        level = nearer if stranded else middle
+        expected.append(np.clip(values[i], level - limits[i], level + limits[i]))
+    np.testing.assert_allclose(pull_in(values, medians, weights if weighted else None, spreads, 2), expected)
