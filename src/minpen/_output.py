@@ -84,7 +84,11 @@ def _blaming(name: str) -> Iterator[None]:
         raise OSError(error.errno, error.strerror, name) from None
 
 
+def figure_format(target: PathLike) -> str:
+    """What the extension names, or PNG without one."""
+    return Path(target).suffix[1:].lower() or "png"
+
+
 def save_figure(figure: Any, target: PathLike) -> None:
-    """Saves a matplotlib figure in the format that the extension names, or as PNG without one."""
     with open_output(target) as file:
-        figure.savefig(file, format=Path(target).suffix[1:].lower() or "png", dpi=DPI)
+        figure.savefig(file, format=figure_format(target), dpi=DPI)

@@ -2,6 +2,7 @@ import json
 import multiprocessing
 import os
 import signal
+import subprocess
 import sys
 import time
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
@@ -74,6 +75,24 @@ def test_a_task_that_the_executor_loses_fails_alone(files):
     with pytest.raises(CohortError, match=r"^s3\.cnr: RuntimeError: the worker died$") as caught:
         segment_bins(files, workers=Losing())
     assert caught.value.segments["sample"].n_unique() == 5
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the workers are threads")
+def test_a_sample_that_kills_its_process_fails_alone(command, files):
+    code = """
+import os, minpen._cli as cli, minpen.genomics._cohort as cohort
+read = cohort.read_samples
+cohort.read_samples = lambda path, *more: os._exit(1) if path.endswith("s2.cnr") else read(path, *more)
+cli.run()
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", code, "segment", *files, "-p", "2"], capture_output=True, text=True, timeout=60
+    )
+    assert (done.returncode, done.stderr) == (
+        1,
+        "minpen: error: s2.cnr: its worker died, perhaps for lack of memory\n",
+    )
+    assert done.stdout == command(*files[:2], *files[3:]).out
 
 
 def test_sample_names_cannot_leave_the_folder_or_collide(command, bins):

@@ -79,7 +79,7 @@ def test_a_grid_goes_to_files_and_headings_stay_text(run, tmp_path):
         ("1\n2\n", ["--folds", "3"], 2, "folds"),
         ("1\n2\n", ["--overpenalty", "x"], 2, "overpenalty"),
         ("1\n2\n", ["-o", "./in.txt"], 2, "different files"),
-        ("1\n2\n", ["-o", "out.tsv", "--plot", "out.xyz"], 1, "xyz"),
+        ("1\n2\n", ["-o", "out.tsv", "--plot", "out.xyz"], 2, "xyz"),
     ],
 )
 def test_errors_name_the_cause_and_write_nothing(run, tmp_path, text, options, status, message):

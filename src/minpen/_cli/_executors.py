@@ -6,8 +6,9 @@ import os
 import signal
 import threading
 from collections.abc import Iterator
-from concurrent.futures import Executor
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
+from typing import Any
 
 from minpen._cli import UsageError
 
@@ -31,15 +32,39 @@ def dask_cluster(address: str) -> Iterator[Executor]:
 def forked_processes(count: int) -> Iterator[Executor]:
     """On small samples, threads would mostly wait for the GIL. Safe only before polars has done any work."""
     import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
 
-    with ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start_worker) as pool:
+    with _Processes(count) as pool:
         try:
             yield pool
         except BaseException:
             for worker in multiprocessing.active_children():
                 worker.kill()
             raise
+
+
+class _Processes(Executor):
+    """A pool that starts anew when a worker has died, as one does that runs out of memory."""
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._pool = self._start()
+
+    def _start(self) -> Executor:
+        import multiprocessing
+        from concurrent.futures import ProcessPoolExecutor
+
+        return ProcessPoolExecutor(self._count, multiprocessing.get_context("fork"), _start_worker)
+
+    def submit(self, function: Any, /, *args: Any, **keywords: Any) -> Future[Any]:
+        try:
+            return self._pool.submit(function, *args, **keywords)
+        except BrokenExecutor:
+            self._pool.shutdown()
+            self._pool = self._start()
+            return self._pool.submit(function, *args, **keywords)
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        self._pool.shutdown(wait, cancel_futures=cancel_futures)
 
 
 def _start_worker() -> None:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 
 import numpy as np
 import polars as pl
 
 from minpen._arrays import as_count, as_positive
 from minpen._cli import UsageError
+from minpen._cli._paths import check_distinct, plot_format
 from minpen._output import open_output, save_figure
 from minpen._selection.calibrate import METHODS, calibrate
 from minpen._selection.result import Calibration
@@ -85,10 +85,8 @@ def _check_arguments(args: argparse.Namespace) -> None:
             as_count(args.n_samples, "--n-samples")
     except ValueError as error:
         raise UsageError(error) from None
-    if args.plot == "-":
-        raise UsageError("--plot needs a file name")
-    if args.plot and os.path.realpath(args.plot) == os.path.realpath(args.table):
-        raise UsageError("--plot would overwrite the table")
+    check_distinct(args.table, "-", args.plot)
+    plot_format(args.plot)
 
 
 def _find_columns(names: list[str], args: argparse.Namespace) -> dict[str, list[str]]:

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import argparse
-import os
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from minpen._cli import UsageError
+from minpen._cli._paths import check_distinct, plot_format
 from minpen._histograms.axis import as_limits
 from minpen._histograms.histogram import BINS, CRITERIA, check_options, histogram
 from minpen._histograms.result import Histogram
-from minpen._output import is_stream, open_output, save_figure
+from minpen._output import open_output, save_figure
 from minpen._tables import LINE, find_column, finite_numbers, listed, naming, read_cells, source_name
 
 
@@ -82,11 +82,8 @@ def _check(args: argparse.Namespace) -> Any:
         limits = args.range and as_limits(args.range if len(args.range) > 1 else args.range[0], n_columns)
     except ValueError as error:
         raise UsageError(error) from None
-    files = [name for name in (args.file, args.output, args.plot) if name and not is_stream(name)]
-    if len(set(map(os.path.realpath, files))) < len(files):
-        raise UsageError("FILE, --output and --plot must be different files")
-    if args.plot == args.output:
-        raise UsageError("--output and --plot cannot go to the same place")
+    check_distinct(args.file, args.output, args.plot)
+    plot_format(args.plot)
     return limits
 
 

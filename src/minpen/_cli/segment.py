@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
@@ -15,6 +14,7 @@ from minpen._arrays import as_count, as_positive
 from minpen._changepoints.losses import LOSSES
 from minpen._cli import UsageError, report
 from minpen._cli._executors import dask_cluster, forked_processes
+from minpen._cli._paths import check_distinct, plot_format
 from minpen._cli._results import PER_SAMPLE, Destinations, Job
 from minpen.genomics._cohort import Cohort, Failure
 from minpen.genomics._columns import ROLES
@@ -103,7 +103,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(error) from None
     _check_usage(args)
     reading = Reading(_columns(args.column), args.scale, args.drop_low_coverage, args.sample, args.joint)
-    job = Job(args.max_gap, options, format, bool(args.report), _plot_format(args.plot))
+    job = Job(args.max_gap, options, format, bool(args.report), plot_format(args.plot))
     settings = {**job.settings(), **asdict(reading)}
     del settings["annotations"]
 
@@ -148,9 +148,7 @@ def _check_usage(args: argparse.Namespace) -> None:
             raise UsageError("standard input must be the only input")
         if args.sample:
             raise UsageError("--sample names one sample, but there are several files")
-    targets = [os.path.realpath(path) for path in (args.output, args.report, args.plot) if path]
-    if len(set(targets)) < len(targets):
-        raise UsageError("--output, --report and --plot need different paths")
+    check_distinct(None, args.output, args.report, args.plot)
 
 
 def _check_room(args: argparse.Namespace, format: str) -> None:
@@ -158,17 +156,6 @@ def _check_room(args: argparse.Namespace, format: str) -> None:
         raise UsageError(f"a .{format} file holds one sample; use a path like -o 'out/{PER_SAMPLE}.{format}'")
     if args.plot and PER_SAMPLE not in args.plot:
         raise UsageError(f"a plot shows one sample; use a path like --plot 'out/{PER_SAMPLE}.png'")
-
-
-def _plot_format(path: str | None) -> str | None:
-    if not path:
-        return None
-    from matplotlib.backend_bases import FigureCanvasBase
-
-    format = os.path.splitext(path)[1][1:].lower() or "png"
-    if format not in FigureCanvasBase.get_supported_filetypes():
-        raise UsageError(f"{path}: a plot cannot be saved as .{format}; use .png, .pdf or .svg")
-    return format
 
 
 def _workers(args: argparse.Namespace) -> AbstractContextManager[int | Executor]:

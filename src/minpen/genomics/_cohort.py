@@ -6,7 +6,7 @@ import inspect
 import os
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import BrokenExecutor, Executor
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -60,6 +60,8 @@ class CohortError(ValueError):
 def _fail(source: str, error: Exception) -> Failure:
     if isinstance(error, OSError | ValueError):
         message = getattr(error, "strerror", None) or str(error)
+    elif isinstance(error, BrokenExecutor):
+        message = "its worker died, perhaps for lack of memory"
     else:
         message = "out of memory" if isinstance(error, MemoryError) else f"{type(error).__name__}: {error}"
     return Failure(source, message, "".join(traceback.format_exception(error)))
@@ -147,13 +149,17 @@ class Cohort(Generic[Answer]):
                 taken[outcome.sample] = outcome.source
             return outcome
 
-        done = 0
+        done, suspect = 0, -1
         while done < len(self._tasks):
+            batch = self._tasks[done : done + 1] if done == suspect else self._tasks[done:]
             try:
-                for outcomes in map_tasks(self._run, self._tasks[done:], self._workers):
+                for outcomes in map_tasks(self._run, batch, self._workers):
                     done += 1
                     yield list(map(unique, outcomes))
             except Exception as error:  # The executor lost this task, as when it kills each worker it meets.
+                if isinstance(error, BrokenExecutor) and done != suspect:
+                    suspect = done  # Another task may have broken the pool, so this one runs alone.
+                    continue
                 task = self._tasks[done]
                 done += 1
                 yield [task if isinstance(task, Failure) else _fail(task[0], error)]

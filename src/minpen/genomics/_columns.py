@@ -82,8 +82,6 @@ def assign_roles(
             date := _find_dates([n for n in names if n not in values], cells, values)
         ):
             roles["date"] = date
-    elif joint:
-        raise ValueError("--joint takes a table without chromosomes")
     spare = [name for name in names if name not in roles.values() or name == roles.get("depth")]
     if layout.has_header and len(spare) > 1 and names[0] == spare[0] == "1":
         del spare[0]  # The row names of pandas or R.
@@ -91,7 +89,7 @@ def assign_roles(
     if not values:
         if kind == "cns" or _find(names, _SEGMENT_MEANS):
             raise ValueError("this table holds segments, not bins")
-        if joint:  # A column that only ever rises counts the rows.
+        if joint and "chromosome" not in roles:  # A column that only ever rises counts the rows.
             per_sample = [name for name in numeric if not _rises(cells[name])]
         per_sample = [name for name in per_sample if name in spare and not _holds_words(cells.get(name, ()))]
         values = per_sample or [_value(layout, file_name, spare, numeric)]

@@ -56,6 +56,9 @@ def read_samples(source: Any, reading: Reading, table_name: str) -> list[Sample]
     if table.is_empty():
         raise ValueError("there are no rows of data")
 
+    if reading.joint and "chromosome" in columns.roles:
+        raise ValueError("--joint takes a table without chromosomes")
+
     parts = {name: table}
     if by := columns.roles.get("sample"):
         table = table.with_columns(as_labels(table[by]).str.strip_chars())
@@ -151,6 +154,10 @@ def _build(
     rows, roles = place(), columns.roles
     is_series = "chromosome" not in roles
     channels = [rows.numbers(name, finite=is_series) for name in values]
+    if len(values) > 1:
+        for name, channel in zip(values, channels, strict=True):
+            if np.isnan(channel).all():
+                raise ValueError(f"column {name!r} holds no numbers; choose the others with --column")
     return Bins(
         rows.names,
         rows.chromosome,

@@ -126,7 +126,9 @@ def read_bigwig(data: bytes) -> pl.DataFrame:
         with pybigtools.open(io.BytesIO(data)) as file:
             names = sorted(file.chroms(), key=natural_key)
             records = {name: np.fromiter(file.records(name), record) for name in names}
-    except Exception as error:  # pybigtools has no one type for its errors.
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # pybigtools has no one type for its errors, and a panic is no Exception.
         raise ValueError(f"the bigWig file is truncated or damaged ({error})") from None
     if not records:
         raise ValueError("there are no rows of data")
