@@ -90,11 +90,12 @@ class Chain {
     return {links_[before(left)].at, links_[left].at, links_[i].at, links_[right].at, links_[after(right)].at};
   }
 
-  // Not negative, except beside a segment of one point.
+  // Not negative, except beside a segment of one point. Never NaN, which marks a dropped change.
   double rank(Index i) const {
     const Site here = site(i);
     if (here.at - here.left > 1 && here.right - here.at > 1) return std::max(0.0, strength(profile_, noise_, here).score);
-    return -1 / (1 + contrast(noise_, profile_.window(here.left, here.at), profile_.window(here.at, here.right)));
+    const Window left = profile_.window(here.left, here.at), right = profile_.window(here.at, here.right);
+    return -1 / (1 + std::max(0.0, contrast(noise_, left, right)));
   }
 
   // Traces the likelihood of a change's position between its two neighbours.

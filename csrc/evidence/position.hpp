@@ -50,10 +50,14 @@ inline void trace_position(const Profile& profile, const Noise& noise, const Sit
 
   // Correlated points count for less: take the variance at the scale over which the position is in doubt.
   const double gap = left.mean - right.mean, typical = (left.weight + right.weight) / (end - start);
+  // A window strays from its segment's level by the noise of every scale from its own up.
   int j = 0;
-  while ((2 << j) <= end - start && (1 << j) * typical * gap * gap < 16 * noise.variances[j]) ++j;
+  while ((4 << j) <= end - start) ++j;
+  double variance = noise.variances[j];
+  while (j && (1 << (j - 1)) * typical * gap * gap >= 5 * (noise.variances[j - 1] + variance))
+    variance = (noise.variances[--j] + variance) / 2;
   // A change that barely stands out looks sharper than it is, since it was picked for its looks.
-  const double variance = noise.variances[j], trust = found.square / (found.square + 8);
+  const double trust = found.square / (found.square + 8);
 
   if (!robust) {
     const double midway = (left.mean + right.mean) / 2;

@@ -12,6 +12,8 @@ import minpen
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^ *```(?:python|py)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
+LINK = re.compile(r"\]\((?![a-z]+:)([^)#\s]+)[^)\s]*\)")
+FENCED = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 
 
 def text(page):
@@ -28,6 +30,13 @@ def test_python_blocks_run_in_order(python, page):
     for block in BLOCK.finditer(text(page)):  # Padded, so that a traceback gives the page's line.
         code += "\n" * (text(page).count("\n", 0, block.start(1)) - code.count("\n")) + dedent(block[1])
     python(code)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links_lead_to_files(page):
+    assert [
+        link for link in LINK.findall(FENCED.sub("", text(page))) if not (page.parent / link).exists()
+    ] == []
 
 
 @pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=name)

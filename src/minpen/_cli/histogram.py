@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from minpen._cli import UsageError
+from minpen._cli import UsageError, report
 from minpen._cli._paths import check_distinct, plot_format
 from minpen._histograms.axis import as_limits
 from minpen._histograms.histogram import BINS, CRITERIA, check_options, histogram
@@ -72,6 +72,8 @@ def run(args: argparse.Namespace) -> None:
         _bins(hist).write_csv(file, separator="," if args.output.lower().endswith(".csv") else "\t")
         if args.plot:
             _draw(hist, names, args.plot)
+    if hist.bulk:
+        report("far values share a wide outer bin; give --range for equal bins", "note")
 
 
 def _check(args: argparse.Namespace) -> Any:

@@ -12,6 +12,7 @@ from minpen._changepoints.observations import Observations
 from minpen._changepoints.sampling import middle, moves, sample
 from minpen._changepoints.shapes import Rule, Spectrum
 from minpen._changepoints.solver import QuadraticSolver, Solver
+from minpen._kernels.segments import power_of_two
 
 N_ROWS = 100  # to twice as many, for the median distance
 
@@ -39,16 +40,27 @@ def solver(data: Observations, automatic: bool) -> Solver:
         raise ValueError(
             f"loss='kernel' needs whole rows, but row {row} is partly missing; set all of it to NaN"
         )
-    if weights is not None and automatic:
-        weights = weights / weights.mean()
+    weight_scale = 1.0
+    if weights is not None:
+        weight_scale = float(weights.mean()) if automatic else power_of_two(weights.ravel())
+        weights = weights / weight_scale
     # Each channel counts alike, and the median distance between rows is one bandwidth.
-    values = values - np.sort(sample(values), axis=0)[len(sample(values)) // 2]
+    ordered = np.sort(sample(values), axis=0)
+    values = values - (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
     spreads = np.array([middle(moves(column)) for column in np.abs(values).T])
     distances = _squared_distances(np.clip(sample(values, N_ROWS) / spreads, -1e100, 1e100))
     bandwidths = spreads * middle(moves(distances.ravel())) ** 0.5
-    parameters = {"bandwidth": (bandwidths * scale).reshape(data.values.shape[1:]).tolist()}
+    reported = [bandwidth * scale for bandwidth in bandwidths.tolist()]
+    parameters = {"bandwidth": reported if data.values.ndim == 2 else reported[0]}
     values = np.clip(values / bandwidths, -1e100, 1e100)
-    return Kernel(values, weights, data.boundaries, parameters=parameters, cost_parameters=np.ones(1))
+    return Kernel(
+        values,
+        weights,
+        data.boundaries,
+        weight_scale=weight_scale,
+        parameters=parameters,
+        cost_parameters=np.ones(1),
+    )
 
 
 def _squared_distances(rows: Floats) -> Floats:

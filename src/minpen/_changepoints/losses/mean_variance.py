@@ -37,7 +37,8 @@ def solver(data: Observations, automatic: bool) -> Solver:
             for steps in steps_by_channel(values, seen)
         ]
     )
-    floors = np.maximum(resolutions**2 / (2 * math.pi), 1e-290)
+    # Calibration needs more, for data that are mostly one value.
+    floors = np.maximum(resolutions**2 / (2 if automatic else 2 * math.pi), 1e-290)
     if weights is not None and automatic:
         weights = weights / weights[weights > 0].mean()
     total = values.size if weights is None else np.broadcast_to(weights, values.shape).sum()
