@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from memory import peak_mb
 
 SIMULATE = [sys.executable, Path(__file__).parents[1] / "examples" / "simulate_genome.py"]
 MINPEN = [sys.executable, "-m", "minpen", "segment", "--quiet"]
@@ -34,13 +35,8 @@ def genome(tmp_path_factory):
 
 
 def measure(benchmark, command, rounds=3):
-    def run():
-        process = subprocess.Popen(command)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        assert process.returncode == 0
-        benchmark.extra_info["peak_mb"] = usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10)
-
-    benchmark.pedantic(run, rounds=rounds)
+    benchmark.extra_info["peak_mb"] = peak_mb(command)
+    benchmark.pedantic(subprocess.run, (command,), {"check": True}, rounds=rounds)
 
 
 @pytest.mark.parametrize("tool", ["minpen", "cnvkit"])

@@ -1,10 +1,13 @@
 """Changes in the mean of one channel, beside the peers, on simulated signals: pytest bench/test_segment.py"""
 
+import subprocess
+import sys
 from functools import cache
 from itertools import pairwise
 
 import numpy as np
 import pytest
+from memory import peak_mb
 from signals import step_signal
 
 import minpen
@@ -93,3 +96,18 @@ def test_default(benchmark, r_job, tmp_path, n, shape, tool):
     job = """set.seed(1); x <- smooth.CNA(CNA(y, rep(1, length(y)), seq_along(y), presorted = TRUE))
              segment(x, verbose = 0)$output$loc.end"""
     assert benchmark(r_job("DNAcopy", 'y <- scan("y", quiet = TRUE)', job))[-1] == n
+
+
+@pytest.mark.parametrize("tool", ["minpen"])
+@pytest.mark.parametrize("shape", ["flat", "n/200 changes", "trend"])
+@pytest.mark.parametrize(
+    ("n", "call"),
+    [(10**6, "segment_path(y, 100)"), (10**7, "segment(y, noise='iid')"), (10**7, "segment(y)")],
+)
+def test_memory(benchmark, tmp_path, n, call, shape, tool):
+    benchmark.group = f"whole process, {call}, n={n}, {shape}"
+    np.save(tmp_path / "y.npy", SHAPES[shape](np.random.default_rng(0), n))
+    program = f"import sys, minpen, numpy; y = numpy.load(sys.argv[1]); minpen.{call}"
+    command = [sys.executable, "-c", program, tmp_path / "y.npy"]
+    benchmark.extra_info["peak_mb"] = peak_mb(command)
+    benchmark.pedantic(subprocess.run, (command,), {"check": True})

@@ -28,6 +28,14 @@ class Candidates {
  public:
   static constexpr Index kFirstOld = kBlock;
 
+  Candidates() {
+    constexpr Index kUsualColumns = 256;
+    packs_.reserve(kUsualColumns / kWidth), steps_.reserve(kUsualColumns / kWidth);
+    clear();
+    for (int v = 0; v < kBlock / kWidth; ++v)
+      for (int t = 0; t < kBlock; ++t) steps_[v].cost[t] = steps_[v].mean[t] = splat(std::numeric_limits<double>::quiet_NaN());
+  }
+
   void clear() {
     end_ = kFirstOld;
     reserve(end_ + kBlock);
@@ -133,10 +141,7 @@ class Candidates {
   };
   struct Steps {
     Vec cost[kBlock], mean[kBlock];
-    Steps() {
-      std::fill_n(cost, kBlock, splat(std::numeric_limits<double>::quiet_NaN()));
-      std::copy_n(cost, kBlock, mean);
-    }
+    Steps() {}  // Spares `resize` from clearing what `consume` overwrites.
   };
 
   static const double* doubles(const Vec* x) { return reinterpret_cast<const double*>(x); }

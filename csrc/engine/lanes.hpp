@@ -52,6 +52,7 @@ class Slots {
 
   void reset(Index n_vectors) {
     n_vectors_ = n_vectors;
+    free_.reserve(256), column.reserve(256), records_.reserve(256 * n_vectors);
     // On a short signal, growing would cost more than the work. Reserved pages stay untouched.
     entries_.reserve(std::min<Index>(1024 * n_vectors, 1 << 15));
     free_.clear();

@@ -22,5 +22,5 @@ class Result:
 
 def read_only(array: Any) -> Any:
     view = array.view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view

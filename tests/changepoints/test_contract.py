@@ -249,7 +249,9 @@ def test_workers_change_nothing(kind, loss, monkeypatch):
 
 
 @pytest.mark.parametrize("name", [name for name, (loss, _) in KINDS.items() if loss[0] in "gmk"])
-@pytest.mark.parametrize(("scale", "offset"), [(1e-200, 0), (1e-9, 0), (3.7, -5), (-2, 1), (1, 1e9), (1e200, 0)])
+@pytest.mark.parametrize(
+    ("scale", "offset"), [(1e-200, 0), (1e-9, 0), (3.7, -5), (-2, 1), (1, 1e9), (1e200, 0)]
+)
 def test_units_and_offsets_do_not_matter(name, scale, offset):
     rng = np.random.default_rng(1)
     y = draw(name, np.repeat(rng.uniform(0, 0.3, 10), 30))
@@ -258,7 +260,7 @@ def test_units_and_offsets_do_not_matter(name, scale, offset):
         options["loss"] = KINDS[name][0]
         expected = segment(y, weights=weights, **options).changepoints
         assert len(expected)
-        found = segment(y * scale + offset, weights=weights / scale, **options).changepoints
+        found = segment(y * scale + offset, weights=weights / abs(scale), **options).changepoints
         assert found.tolist() == expected.tolist()
 
 

@@ -1,4 +1,6 @@
 # Binds the pruned engine in csrc/engine.
+from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
+from libc.string cimport memcpy
 from libcpp.vector cimport vector as cpp_vector
 
 import numpy as np
@@ -37,6 +39,15 @@ cdef const double* first_or_null(const double[::1] array) noexcept:
     return &array[0]
 
 
+cdef int copy_into(array, const void* source) except -1:
+    """A typed memoryview would cost a tenth of a short signal's time."""
+    cdef Py_buffer target
+    PyObject_GetBuffer(array, &target, PyBUF_WRITABLE)
+    memcpy(target.buf, source, target.len)
+    PyBuffer_Release(&target)
+    return 0
+
+
 cdef class PrunedLanes:
     cdef EngineSolution solution
 
@@ -65,7 +76,9 @@ cdef class PrunedLanes:
 
     @property
     def costs(self):
-        return np.array(<double[:self.solution.costs.size()]> self.solution.costs.data())
+        costs = np.empty(self.solution.costs.size())
+        copy_into(costs, self.solution.costs.data())
+        return costs
 
     def __len__(self):
         return self.solution.costs.size()
@@ -79,4 +92,6 @@ cdef class PrunedLanes:
             raise IndexError(f"lane {lane} has no segmentation")
         with nogil:
             found = self.solution.starts(lane)
-        return np.array(<Py_ssize_t[:found.size()]> found.data(), np.intp)
+        starts = np.empty(found.size(), np.intp)
+        copy_into(starts, found.data())
+        return starts
