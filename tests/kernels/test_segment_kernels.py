@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from minpen._kernels.segments import all_finite, centre, power_of_two, summarise
+from minpen._kernels.segments import all_finite, centre, power_of_two, step_sizes, summarise
 from minpen._kernels.smoothing import calm_means, pull_in, running_median
 
 SIZES, SEEDS = st.integers(1, 40), st.integers(0, 2**32)
@@ -92,3 +92,14 @@ def test_pull_in(n, seed, weighted):
         level = nearer if stranded else middle
         expected.append(np.clip(values[i], level - limits[i], level + limits[i]))
     np.testing.assert_allclose(pull_in(values, medians, weights if weighted else None, spreads, 2), expected)
+
+
+@given(st.integers(1, 40), st.integers(0, 2**32))
+def test_step_sizes(n, seed):
+    rng = np.random.default_rng(seed)
+    values, weights = rng.normal(size=n), rng.uniform(0.1, 10, n)
+    np.testing.assert_array_equal(step_sizes(values, None), np.abs(np.diff(values)))
+    expected = np.abs(np.diff(values)) * np.sqrt(
+        2 * weights[1:] * weights[:-1] / (weights[1:] + weights[:-1])
+    )
+    np.testing.assert_allclose(step_sizes(values, weights), expected)

@@ -89,10 +89,12 @@ def variance_by_level(solver: Gaussian, starts: Ints) -> Floats | None:
     if len(starts) == 1:
         return None
     lengths = np.diff(starts, append=len(solver))
-    steps = np.append(solver.steps(), 0)
-    steps[starts - 1] = 0
+    steps = solver.steps()
+    steps[starts[1:] - 1] = 0
     squares = np.square(np.minimum(steps, REACH * middle(moves(steps)) / MEDIAN_STEP, out=steps), out=steps)
-    sums, counts = np.add.reduceat(squares, starts), lengths - 1
+    counts = lengths - 1
+    # A last segment of one point has no step, so it takes the zero before it.
+    sums = np.add.reduceat(squares, np.minimum(starts, len(squares) - 1))
     if not sums.any():
         return None
     mean = sums.sum() / counts.sum()

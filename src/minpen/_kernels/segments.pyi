@@ -7,5 +7,8 @@ def power_of_two(values: Floats) -> float:
 def centre(values: Floats) -> tuple[Floats, float]:
     """The values over their `power_of_two`, less a rough median; and that power."""
 
+def step_sizes(values: Floats, weights: Floats | None) -> Floats:
+    """Between neighbours, at weight 1."""
+
 def summarise(values: Floats, weights: Floats | None, starts: Ints) -> tuple[Floats, float]:
     """The segments' means, by channel if need be, and the residual sum of squares. NaN is skipped."""

@@ -1,6 +1,6 @@
 """One-pass jobs on a signal and its segments."""
 
-from libc.math cimport fabs, frexp, isinf, isnan, ldexp
+from libc.math cimport fabs, frexp, isinf, isnan, ldexp, sqrt
 from libcpp.algorithm cimport nth_element
 
 import numpy as np
@@ -73,6 +73,19 @@ cdef (double, double) join_points(
             else:
                 mean += weight / total * (value - mean)
     return 2 * mean, 4 * squares
+
+
+def step_sizes(const double[::1] values, const double[::1] weights):
+    cdef Py_ssize_t i
+    cdef bint weighted = weights is not None
+    steps = np.empty(values.shape[0] - 1)
+    cdef double[::1] out = steps
+    with nogil:
+        for i in range(out.shape[0]):
+            out[i] = fabs(values[i + 1] - values[i])
+            if weighted:
+                out[i] /= sqrt(0.5 / weights[i + 1] + 0.5 / weights[i])
+    return steps
 
 
 def summarise(values, const double[::1] weights, const Py_ssize_t[::1] starts):

@@ -11,7 +11,7 @@ from minpen._changepoints.observations import Observations
 from minpen._changepoints.sampling import MEDIAN_STEP, middle, moves
 from minpen._changepoints.shapes import Rule, Spectrum
 from minpen._changepoints.solver import QuadraticSolver, Solver
-from minpen._kernels.segments import all_finite, power_of_two
+from minpen._kernels.segments import all_finite, power_of_two, step_sizes
 
 N_PAIRS = 128  # from which the spectrum of the noise is estimated
 STEP_LIMIT = 5  # in noise units; a longer step is a change
@@ -67,8 +67,7 @@ def steps_by_channel(values: Floats, weights: Floats | None) -> list[Floats]:
         return list(np.abs(np.diff(values, axis=0)).T)
     found = []
     for column, weight in zip(values.T, np.broadcast_to(weights, values.shape).T, strict=True):
-        spread = 0.5 / weight[weight > 0]
-        found.append(np.abs(np.diff(column[weight > 0])) / np.sqrt(spread[1:] + spread[:-1]))
+        found.append(step_sizes(column[weight > 0], weight[weight > 0]))
     return found
 
 

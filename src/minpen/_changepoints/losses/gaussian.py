@@ -13,7 +13,7 @@ from minpen._changepoints.observations import Observations
 from minpen._changepoints.sampling import MEDIAN_STEP, middle, moves, sample
 from minpen._changepoints.shapes import Rule, lebarbier, noise_gain
 from minpen._changepoints.solver import PrunedSolver, Solver
-from minpen._kernels.segments import centre, power_of_two
+from minpen._kernels.segments import centre, power_of_two, step_sizes
 
 N_BLOCKS, BLOCK_SIZE = 127, 256
 FAR = 1e50  # typical steps; weighted fourth powers stay finite well beyond
@@ -40,11 +40,7 @@ class Gaussian(PrunedSolver):
 
     def steps(self) -> Floats:
         """The sizes of the steps between neighbours, at weight 1. Between groups, the step before repeats."""
-        steps = np.subtract(self.values[1:], self.values[:-1])
-        np.abs(steps, out=steps)
-        if self.weights is not None:
-            spread = 0.5 / self.weights
-            steps /= np.sqrt(spread[1:] + spread[:-1])
+        steps = step_sizes(self.values, self.weights)
         if self.n_groups > 1:
             between = self.boundaries[1:-1] - 1
             steps[between] = 0
