@@ -31,6 +31,8 @@ def as_floats(values: Any, name: str, ndim: tuple[int, ...] = (1,)) -> Floats:
     if array.ndim not in ndim:
         wanted = " or ".join(map(str, ndim))
         raise ValueError(f"{name} must be {wanted}-dimensional, but has shape {array.shape}")
+    if not array.flags.aligned:
+        array = array.copy()
     if array.size == 0:
         raise ValueError(f"{name} is empty")
     if not all_finite(array.ravel()) and (infinite := np.isinf(array)).any():
