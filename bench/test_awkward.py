@@ -28,12 +28,24 @@ SHAPES = {
 }
 
 
-@pytest.mark.parametrize("tool", ["minpen"])
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("n", [10**5, 10**6])
+@pytest.mark.parametrize(
+    ("n", "tool"), [(10**5, "minpen"), (10**5, "minpen penalty"), (10**5, "skchange FPOP"), (10**6, "minpen")]
+)
 def test_default(benchmark, n, shape, tool):
     benchmark.group = f"awkward, {shape}, n={n}"
-    benchmark(minpen.segment, **SHAPES[shape](np.random.default_rng(0), n))
+    problem, penalty = SHAPES[shape](np.random.default_rng(0), n), 2 * np.log(n)
+    if tool != "skchange FPOP":
+        benchmark(minpen.segment, **problem, penalty=penalty if tool == "minpen penalty" else None)
+        return
+    if len(problem) > 1 or np.isnan(problem["y"]).any():
+        pytest.skip("it takes no weights, groups, least size or missing values")
+    detector, column = (
+        pytest.importorskip("skchange.detectors").FPOP(penalty=penalty),
+        problem["y"][:, None] * 1.0,
+    )
+    detector.fit_predict(column[:50])  # Compiles.
+    benchmark(detector.fit_predict, column)
 
 
 @pytest.mark.parametrize("tool", ["minpen"])
