@@ -73,7 +73,8 @@ def run(args: argparse.Namespace) -> None:
         if args.plot:
             _draw(hist, names, args.plot)
     if hist.bulk:
-        report("far values share a wide outer bin; give --range for equal bins", "note")
+        note = "far values share a wide outer bin; give --range for equal bins"
+        report(f"{source_name(args.file)}: {note}", "note")
 
 
 def _check(args: argparse.Namespace) -> Any:
