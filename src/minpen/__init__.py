@@ -1,6 +1,7 @@
 """Exact change-point segmentation and model selection, with nothing to tune."""
 
 from importlib import import_module
+from threading import RLock
 from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
@@ -52,10 +53,13 @@ else:
     # `import *` must neither need scikit-learn nor load polars.
     __all__ = sorted(_HOMES.keys() - {"Segmenter", "genomics"})
 
+    _IMPORTING = RLock()  # Threads that enter a package by different modules can break each other's import.
+
     def __getattr__(name):
         if name not in _HOMES:
             raise AttributeError(f"module 'minpen' has no attribute {name!r}")
-        module = import_module(f"minpen.{_HOMES[name] or name}")
+        with _IMPORTING:
+            module = import_module(f"minpen.{_HOMES[name] or name}")
         globals()[name] = getattr(module, name) if _HOMES[name] else module
         return globals()[name]
 

@@ -59,7 +59,7 @@ def test_dead_bins_drag_no_mean(dead):
     alive = np.delete(np.arange(200), dead)
     assert fit.fitted[alive] == pytest.approx(1.0 * (alive >= 100), abs=0.08)
     # Neighbouring dead bins may be a deletion, and so a segment of their own.
-    assert sorted([*fit.outliers, *np.flatnonzero(fit.fitted < -20)]) == dead
+    assert sorted({*fit.outliers, *np.flatnonzero(fit.fitted < -20)}) == dead
     assert fit.counts.sum() == 200 - len(fit.outliers)
 
 
@@ -139,7 +139,9 @@ WANDERS = {
 @pytest.mark.parametrize("n", [100, 1000])
 def test_wander_is_not_shredded_but_a_shift_stands_out(kind, n):
     fits = [segment(WANDERS[kind](seed, n)) for seed in SEEDS]
-    assert np.mean([len(fit.changepoints) for fit in fits]) <= 0.5
+    # In a short series, wander can be as likely as steps, and the steps are then reported.
+    assert np.mean([fit.n_segments == 1 for fit in fits]) >= 0.8
+    assert n < 1000 or np.mean([len(fit.changepoints) for fit in fits]) <= 0.5
     assert np.mean([fit.noise.correlated for fit in fits]) >= 0.8
     at = 2 * n // 5
     found = [segment(WANDERS[kind](seed, n) + 30 * (np.arange(n) >= at)).changepoints for seed in SEEDS]

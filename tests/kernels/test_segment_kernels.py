@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from minpen._kernels.segments import all_finite, centre, power_of_two, step_sizes, summarise
-from minpen._kernels.smoothing import calm_means, pull_in, running_median
 
 SIZES, SEEDS = st.integers(1, 40), st.integers(0, 2**32)
 
@@ -59,39 +58,6 @@ def test_summarise(n, seed, decades, offset):
 def test_means_of_the_largest_floats_are_finite():
     means, squares = summarise(np.array([-1.5e308, 1.5e308, 1.5e308]), None, np.array([0]))
     assert (means[0], squares) == (pytest.approx(0.5e308), np.inf)
-
-
-@given(SIZES, st.integers(3, 9), SEEDS)
-def test_calm_means_leave_out_the_two_largest(n, width, seed):
-    blocks = np.random.default_rng(seed).integers(0, 6, (n, width)).astype(float)
-    np.testing.assert_allclose(calm_means(blocks), np.sort(blocks)[:, :-2].mean(axis=1))
-
-
-@given(SIZES, st.sampled_from([3, 5, 7, 41]), SEEDS)
-def test_running_median(n, width, seed):
-    rng = np.random.default_rng(seed)
-    values, boundaries = rng.integers(0, 9, n).astype(float), np.unique([0, n, *rng.integers(0, n, 2)])
-    expected = []
-    for group in np.split(values, boundaries[1:-1]):
-        half = (min(width, len(group)) - 1) // 2
-        middles = np.clip(np.arange(len(group)), half, len(group) - 1 - half)
-        expected += [np.median(group[at - half : at + half + 1]) for at in middles]
-    assert running_median(values, boundaries, width).tolist() == expected
-
-
-@given(SIZES, SEEDS, st.booleans())
-def test_pull_in(n, seed, weighted):
-    rng = np.random.default_rng(seed)
-    values, medians = rng.normal(0, 4, (2, n))
-    weights, spreads = rng.uniform(0.3, 2, (2, n))
-    limits = 2 * spreads / (np.sqrt(weights) if weighted else 1)
-    padded, expected = np.pad(medians, 1, "edge"), []
-    for i, (before, middle, after) in enumerate(zip(padded, medians, padded[2:], strict=False)):
-        nearer = min(before, after, key=lambda side, middle=middle: abs(side - middle))
-        stranded = min(before, after) < middle < max(before, after) and abs(nearer - middle) > limits[i]
-        level = nearer if stranded else middle
-        expected.append(np.clip(values[i], level - limits[i], level + limits[i]))
-    np.testing.assert_allclose(pull_in(values, medians, weights if weighted else None, spreads, 2), expected)
 
 
 @given(st.integers(1, 40), st.integers(0, 2**32))

@@ -12,10 +12,11 @@ import numpy as np
 from minpen._arrays import Floats, Ints
 from minpen._changepoints.frames import make_frame
 from minpen._changepoints.losses.gaussian import unit_free
-from minpen._changepoints.noise import Noise, independent
+from minpen._changepoints.noise import Noise
 from minpen._changepoints.observations import Observations
-from minpen._kernels.evidence import Profile
+from minpen._changepoints.slope import SlopeHeuristic
 from minpen._kernels.segments import summarise
+from minpen._kernels.wander import Wanderer
 from minpen._result import Result, read_only
 from minpen._selection.result import Calibration
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 SHOWN_CHANGES = 10
+LEAST_VARIANCE = 1e-18  # stands for none, in units of the typical step
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -36,10 +38,10 @@ class Segmentation(Result):
     starts, ends : ndarray of int
         The segments. They tile every group that has an observed point.
     means, counts : ndarray
-        Each segment's weighted mean, and the number of points behind it. Outliers are left out.
+        Each segment's mean under `weights`, and the number of points behind it. Outliers are left out.
         With several channels, `means`, `jumps` and `fitted` have a column for each.
     cost : float
-        The loss on those points: for "gaussian", their weighted residual sum of squares.
+        The loss on those points: for "gaussian", their residual sum of squares under the caller's weights.
     loss : str
     outliers : ndarray of int
         The points that the default method set aside.
@@ -63,6 +65,8 @@ class Segmentation(Result):
     _data: Observations
     _observed_starts: Ints
     _known_certainty: tuple[Floats, Ints] | None
+    _weights: Floats | None = None  # if they are not the caller's
+    _min_size: int = 1
 
     @property
     def n_segments(self) -> int:
@@ -82,6 +86,15 @@ class Segmentation(Result):
         levels = np.full((len(edges) - 1, *self.means.shape[1:]), np.nan)
         levels[np.searchsorted(edges, self.starts)] = self.means
         return np.repeat(levels, np.diff(edges), axis=0)
+
+    @property
+    def weights(self) -> Floats:
+        """Each position's weight in the selection and in its segment's mean: 0 if missing or an outlier."""
+        observed = self._data.weights if self._weights is None else self._weights
+        weights = np.zeros(self._data.group_edges[-1])
+        weights[self._data.locate(np.arange(len(self._data)))] = 1 if observed is None else observed
+        weights[self.outliers] = 0
+        return weights
 
     @property
     def loss_parameters(self) -> dict[str, Any]:
@@ -113,8 +126,18 @@ class Segmentation(Result):
             return self._known_certainty
         solver, starts = unit_free(self._data), self._observed_starts
         variance = summarise(solver.values, solver.weights, starts)[1] / max(len(solver) - len(starts), 1)
-        profile = Profile(solver.values, solver.weights, solver.boundaries)
-        return profile.assess(starts, independent(variance), 1, False)
+        edges, model = np.append(starts, len(solver)), np.array([[max(variance, LEAST_VARIANCE), 0, 0, 0]])
+        _, intervals, jumps, errors = Wanderer(solver.values, solver.weights, None).place(
+            edges, edges.searchsorted(solver.boundaries), model, 1, False
+        )
+        return np.abs(jumps) / errors, intervals
+
+    @cached_property
+    def _n_iid_changes(self) -> int:
+        """Only the summary needs it, and it takes a segmentation of its own."""
+        assert self.calibration is not None
+        chosen = SlopeHeuristic(unit_free(self._data), self._min_size, 1).select(self.calibration.factor)
+        return chosen.size - 1
 
     def to_frame(self) -> Any:
         """A table with a row per segment: of pandas if the input was, and otherwise of polars."""
@@ -134,6 +157,9 @@ class Segmentation(Result):
         ]
         if self.noise:
             lines.append(f"  noise: {self.noise}; {_count(len(self.outliers), 'outlier')} set aside")
+            if (n_dismissed := self._n_iid_changes - n_changes) > 0:
+                found = _count(self._n_iid_changes, "change")
+                lines.append(f'  noise="iid" finds {found}: {n_dismissed:,} put down to noise')
         if n_changes:
             lines += _table(self._describe_changes())
         if n_changes > SHOWN_CHANGES:
@@ -174,20 +200,33 @@ def describe(
     cost: float = np.nan,
     calibration: Calibration | None = None,
     outliers: Ints | None = None,
+    weights: Floats | None = None,
+    min_size: int = 1,
     noise: Noise | None = None,
     certainty: tuple[Floats, Ints] | None = None,
 ) -> Segmentation:
     """The result for segments and outliers that are given as indices of observed points.
 
-    `cost` is needed for a loss other than "gaussian".
+    `cost` is needed for a loss other than "gaussian", and `weights` if they are not the caller's.
     """
-    weights, counts = data.weights, np.concatenate((starts[1:], [len(data)])) - starts
+    counts = np.concatenate((starts[1:], [len(data)])) - starts
     outliers = np.empty(0, np.intp) if outliers is None else outliers
     if len(outliers):
-        weights = np.ones(len(data)) if weights is None else weights.copy()
-        weights[outliers] = 0
-        counts -= np.diff(np.searchsorted(outliers, starts), append=len(outliers))
-    means, squares = summarise(data.values, weights, starts)
+        owners = starts.searchsorted(outliers, "right") - 1
+        aside = np.bincount(owners, minlength=len(starts))
+        outliers = outliers[(aside < counts)[owners]]  # A segment keeps some points for its mean.
+        counts -= aside * (aside < counts)
+    given = _without(outliers, data.weights, len(data))
+    means, squares = summarise(data.values, given, starts)
+    if weights is not None:
+        plain_means, (means, _) = (
+            means,
+            summarise(data.values, _without(outliers, weights, len(data)), starts),
+        )
+        with np.errstate(over="ignore"):
+            squares += float(
+                (counts if given is None else np.add.reduceat(given, starts)) @ (means - plain_means) ** 2
+            )
     located, ends, changes = data.spans(starts)
     return Segmentation(
         changepoints=located[changes],
@@ -204,4 +243,13 @@ def describe(
         _data=data,
         _observed_starts=starts,
         _known_certainty=certainty,
+        _weights=weights,
+        _min_size=min_size,
     )
+
+
+def _without(outliers: Ints, weights: Floats | None, length: int) -> Floats | None:
+    if len(outliers):
+        weights = np.ones(length) if weights is None else weights.copy()
+        weights[outliers] = 0
+    return weights

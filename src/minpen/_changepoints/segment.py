@@ -7,12 +7,12 @@ from concurrent.futures import Executor
 from numpy.typing import ArrayLike
 
 from minpen._arrays import as_count, as_positive, check_choice
+from minpen._changepoints.default.method import segment_by_default
 from minpen._changepoints.losses import LOSSES
 from minpen._changepoints.losses.gaussian import Gaussian
 from minpen._changepoints.observations import observe
 from minpen._changepoints.path import check_min_size, solve_path
 from minpen._changepoints.result import Segmentation, describe
-from minpen._changepoints.robust import segment_robustly
 from minpen._changepoints.slope import HUGE_PENALTY, SlopeHeuristic
 
 NOISES = ("auto", "iid")
@@ -80,7 +80,9 @@ def segment(
         penalty = min(solver.from_caller(as_positive(penalty, "penalty", or_zero=True)), HUGE_PENALTY)
         [(cost, starts)], calibration = solver.penalised([penalty], min_size, workers), None
     elif noise == "auto" and isinstance(solver, Gaussian):
-        return describe(data, **vars(segment_robustly(solver, factor, min_size, workers)))
+        return describe(
+            data, min_size=min_size, **vars(segment_by_default(solver, factor, min_size, workers))
+        )
     else:
         heuristic = SlopeHeuristic(solver, min_size, workers)
         chosen = heuristic.select(factor)

@@ -20,6 +20,7 @@ from minpen._selection.result import Calibration
 PROBES = (1.0, 1.5, 2.1, 3.0)
 LARGE_SHARE = 1 / 16  # of the size of a perfect fit
 MAX_PROBINGS = 12
+MANY_CHANGES = 256  # in an excerpt, from which their rate is known well enough
 TINY_PENALTY, HUGE_PENALTY = 1e-200, 1e200
 
 
@@ -27,10 +28,10 @@ class SlopeHeuristic:
     """The contrast curve of one signal, and its slope `kappa` over large sizes."""
 
     def __init__(self, solver: Solver, min_size: int, workers: int | Executor) -> None:
-        self._solver, self._rule = solver, solver.rule()
+        self._solver, self._rule, self._min_size = solver, solver.rule(), min_size
         self._allowed = _hull(solver, min_size, workers, self._rule)
         # The noise is the same whatever min_size is, and only free models have a known curve.
-        probed = solver.excerpt() or solver
+        probed = self._probed = solver.excerpt() or solver
         rule = self._rule if probed is solver else probed.rule()
         free = probed is solver and min_size == solver.least_size
         self._fitted = _large_models(
@@ -52,6 +53,30 @@ class SlopeHeuristic:
             self._allowed.explore([TINY_PENALTY])
             return self._allowed.vertices[-1]
         return self._allowed.minimise(lambda size: constant * shape(size))
+
+    def select_quickly(self, factor: float) -> Vertex[Ints]:
+        """As `select`, unless a long signal has a change every hundred points or less.
+
+        The proof of the best size is then dear, and the penalty's tangent hardly depends on the size.
+        So the size is estimated on the excerpt, and the model is the exact one for the tangent there.
+        """
+        constant, shape, probed = factor * self.kappa, self._rule.shape, self._probed
+        if probed is self._solver or not TINY_PENALTY < constant < HUGE_PENALTY:
+            return self.select(factor)
+
+        def tangent(n_changes: float) -> float:
+            size = n_changes * self._solver.n_free / probed.n_free
+            return constant * (shape(size + 0.5) - shape(size - 0.5))
+
+        n_changes = probed.n_free // 32
+        for _ in range(2):
+            [(_, starts)] = probed.penalised([tangent(n_changes)], self._min_size)
+            n_changes = len(starts) - probed.n_groups
+            if n_changes < MANY_CHANGES:
+                return self.select(factor)
+        slope = tangent(n_changes)
+        self._allowed.explore([slope])
+        return min(self._allowed.vertices, key=lambda vertex: vertex.contrast + slope * vertex.size)
 
     def calibration(self, chosen: Vertex[Ints], factor: float) -> Calibration:
         solver, forced = self._solver, self._solver.n_groups - 1

@@ -38,15 +38,17 @@ def is_run_length(bins: Bins, arm: Ints) -> bool:
 
 def segment_runs(
     width: Ints, value: Floats, arm: Ints, options: Mapping[str, Any]
-) -> tuple[minpen.Segmentation, Ints]:
-    """The fit, and the first row behind each of its points."""
+) -> tuple[minpen.Segmentation, Ints, Floats]:
+    """The fit, the first row behind each of its points, and each row's weight in a mean."""
     if value.max() > MAX_COVERAGE:
         raise ValueError(f"a coverage of {value.max():.3g} is past the limit of {MAX_COVERAGE:.0e}")
+    weights = width.astype(np.float64)
     narrow = int(np.quantile(width, 0.1, method="lower"))
     were_equal_bins = narrow > 1 and np.mean(width % narrow == 0) >= 0.8
     if options.get("penalty") is not None or options.get("n_segments") is not None:
         copies = width / narrow if were_equal_bins else width  # With no noise to measure, the rows will do.
-        return minpen.segment(value, weights=copies, groups=arm, **options), np.arange(len(value))
+        fit = minpen.segment(value, weights=copies, groups=arm, **options)
+        return fit, np.arange(len(value)), weights
     if were_equal_bins or len(width) < MIN_POINTS:
         means, first, last = _windows(width, value, arm, size=narrow, long=0)
     else:
@@ -56,10 +58,13 @@ def segment_runs(
         if options.get("loss") in COUNT_LOSSES:
             points = np.rint(_reads_per_depth(means) * means)
         elif options.get("loss", "gaussian") == "gaussian":
-            points = np.sqrt(np.maximum(means, 0))  # Of equal noise at every depth.
+            # Anscombe's root has equal noise at every depth, down to a few reads.
+            points = np.sqrt(np.maximum(means, 0) + 0.375 / _reads_per_depth(means))
     fit = minpen.segment(points, groups=arm[first], **options)
-    starts, inlying = fit.starts, np.ones(len(means))
-    inlying[fit.outliers] = 0
+    if were_equal_bins and (first == last).all():  # Each row then weighs as its points did in the fit.
+        totals, counts = np.bincount(first, fit.weights, len(width)), np.bincount(first, None, len(width))
+        weights *= totals / np.maximum(counts, 1)
+    starts, inlying = fit.starts, fit.weights > 0
     levels = np.add.reduceat(inlying * means, starts) / fit.counts
     # A window that straddles a sharp change can make a segment of its own, between its neighbours' levels.
     follows_change = np.isin(np.r_[starts, len(means)], fit.changepoints)
@@ -73,7 +78,7 @@ def segment_runs(
         if follows_change[right] and rows.start < rows.stop:
             loss = width[rows] * ((value[rows] - levels[left]) ** 2 - (value[rows] - levels[right]) ** 2)
             first[begin : end + 1] = rows.start + 1 + np.cumsum(loss).argmin()
-    return fit, first
+    return fit, first, weights
 
 
 def _choose_windows(width: Ints, value: Floats, arm: Ints) -> tuple[Floats, Ints, Ints]:

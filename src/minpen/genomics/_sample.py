@@ -36,7 +36,7 @@ def segment_sample(bins: Bins, max_gap: float | None, options: Mapping[str, Any]
         fit, origin = minpen.segment(_labelled(bins), weights=weights, **options), rows.searchsorted
     elif _runs.is_run_length(kept, arm := label_arms(kept, max_gap)):
         width = kept.end - kept.start
-        fit, first_rows = _runs.segment_runs(width, kept.value, arm, options)
+        fit, first_rows, row_weights = _runs.segment_runs(width, kept.value, arm, options)
         origin = first_rows.take
     else:
         fit = minpen.segment(kept.value, weights=kept.weight, groups=arm, **options)
@@ -52,7 +52,7 @@ def segment_sample(bins: Bins, max_gap: float | None, options: Mapping[str, Any]
         if width is not None and len(aside):
             outlying = np.repeat(outlying[first_rows], np.diff(first_rows, append=len(width)))
         aside, counts, means = _summarise(
-            kept.value, kept.weight if width is None else width, outlying, first
+            kept.value, fit.weights if width is None else row_weights, outlying, first
         )
     means = log2_ratio(means, reference)
 
@@ -116,10 +116,10 @@ def _check_counts(bins: Bins, loss: str, is_series: bool) -> None:
         raise ValueError(f"the {loss} loss takes counts, but the value at {place} is {bins.value[at]:.15g}")
 
 
-def _summarise(value: Floats, weight: Any, outlying: Bools, first: Ints) -> tuple[Ints, Ints, Floats]:
+def _summarise(value: Floats, weight: Floats, outlying: Bools, first: Ints) -> tuple[Ints, Ints, Floats]:
     """The outliers, and each segment's count and mean. Bins that are all that their segment has stay in."""
     outlying &= ~np.repeat(np.logical_and.reduceat(outlying, first), np.diff(first, append=len(value)))
-    share = np.where(outlying, 0.0, 1.0 if weight is None else weight)
+    share = np.where(outlying, 0.0, weight)
     total = np.add.reduceat(share, first)
     share *= value
     counts = np.add.reduceat(~outlying, first, dtype=np.int64)

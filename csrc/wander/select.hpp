@@ -1,0 +1,216 @@
+// Chooses among candidate changes, by generalised least squares and a price for each segment.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "stretch.hpp"
+
+namespace minpen::wander {
+
+// A function given at equal spacings, and constant beyond. With no values it is zero.
+struct Curve {
+  const double* values;
+  Index size;
+  double first, spacing;
+
+  double at(double x) const {
+    const double place = std::clamp((x - first) / spacing, 0.0, size - 1.0);
+    const Index below = std::min<Index>(place, size - 2);
+    return values[below] + (place - below) * (values[below + 1] - values[below]);
+  }
+};
+
+struct Prices {
+  double per_place;  // times the log of the number of places that a segment could take
+  double spacing;    // of changes, in points
+  double tail;       // over the segment's length
+  Index shortest;
+  Curve by_log_jump, by_level;
+};
+
+// How the model's variances may be rescaled to suit the residuals.
+struct Rescaling {
+  double prior_points;  // the model as given counts for this many points
+  double least;
+};
+
+struct Outcome {
+  double criterion;  // twice the negative log of the restricted likelihood, plus the prices
+  double scale;
+};
+
+class Selector {
+ public:
+  // Without `rescaling`, the model is taken as it is. A result other than 0 from `poll` abandons the work.
+  Selector(const Signal& signal, const Prices& prices, const Rescaling* rescaling, int (*poll)())
+      : signal_(signal), prices_(prices), rescaling_(rescaling), poll_(poll) {}
+
+  // `edges` run from the start of a group to its end. Each segment costs `base_price` besides `prices`.
+  [[gnu::flatten]] Outcome select(const Index* edges, Index n_edges, const Model& model, double base_price) {
+    edges_.assign(edges, edges + n_edges);
+    base_price_ = base_price, n_points_ = edges_.back() - edges_[0];
+    // Rates per point are in units of the variance of a step, so that prices do not depend on the scale.
+    step_variance_ = model.scatter + model.wave / (1 + model.memory) + model.drift / 2;
+    opening_ = {0, 0, {0, 0}, model.wave_variance()};
+    LogProduct precisions;
+    stretches_.clear();
+    for (Index k = 0; k + 1 < n_edges; ++k)
+      stretches_.push_back(summarise(signal_, model, edges[k], edges[k + 1], precisions));
+    const double log_determinant = rescaling_ ? finish_determinant(precisions) : 0;
+
+    Totals totals = add_up();
+    for (bool more = true; more && stretches_.size() > 1; totals = add_up()) more = drop_changes(1 / scale_of(totals));
+    if (!rescaling_) return {totals.squares + totals.prices, 1};
+    const double likeliest = scale_for(totals.squares, n_points_), prior = rescaling_->prior_points;
+    return {(totals.squares + prior) / likeliest + (n_points_ + prior) * std::log(likeliest) - prior + log_determinant +
+                totals.prices,
+            scale_of(totals)};
+  }
+
+  const std::vector<Index>& edges() const { return edges_; }
+
+ private:
+  // A pass merges at most this many stretches into one, which keeps it linear. Passes repeat until none merges.
+  static constexpr Index kBand = 6;
+  static constexpr Index kSurvivors = 4;
+  static constexpr Index kStretchesPerPoll = 1 << 16;
+  static constexpr double kForbidden = 1e100;
+
+  struct Totals {
+    double squares, prices;
+  };
+
+  // The best way found to end with one given segment.
+  struct Route {
+    double criterion;
+    Index n_merged;  // stretches in that segment
+    Index before;    // the route that it continues, by its rank among those that end where the segment starts
+    Segment last;
+  };
+
+  // A segment that has begun.
+  struct Open {
+    bool live;
+    Index from;
+    double unpriced;  // the criterion if it ended here, less its own price
+    Stretch merged;
+  };
+
+  double scale_for(double squares, double freedom) const {
+    if (!rescaling_) return 1;
+    return std::max((squares + rescaling_->prior_points) / (freedom + rescaling_->prior_points), rescaling_->least);
+  }
+
+  // A change absorbs about two points' worth of noise: one for its level and one for its place.
+  double scale_of(const Totals& totals) const {
+    return scale_for(totals.squares, std::max<double>(1, n_points_ + 1 - 2 * Index(stretches_.size())));
+  }
+
+  double finish_determinant(LogProduct& precisions) const {
+    const double anchor = stretches_[0].anchor;
+    Stretch whole{anchor, 0, {{1, 0}, {0, 0}}, {}, {}, {{anchor, 0}, {{0, 0}, {0, opening_.wave_variance}}, 0}};
+    for (const Stretch& next : stretches_) {
+      precisions.times(1 / widening(whole, next).determinant());
+      whole = join(whole, next);
+    }
+    return std::log(whole.information.level.level) - precisions.value();
+  }
+
+  double length_price(Index length, const Stretch& stretch) const {
+    if (length < prices_.shortest && length < n_points_) return kForbidden;
+    const double price = base_price_ + prices_.tail / length;
+    if (!prices_.per_place) return price;
+    // Correlated points are worth fewer independent ones, and so leave more distinct places.
+    const double worth = length * step_variance_ * stretch.information.level.level / stretch.weight;
+    return price + prices_.per_place * std::log(1 + prices_.spacing / worth);
+  }
+
+  double price(double for_length, const Segment& segment, const Segment* before) const {
+    if (prices_.by_level.size) for_length += prices_.by_level.at(segment.first_level);
+    if (prices_.by_log_jump.size && before)
+      for_length += prices_.by_log_jump.at(std::log(std::abs(segment.first_level - before->last.level)));
+    return std::max(for_length, 0.0);
+  }
+
+  Totals add_up() const {
+    Totals totals{};
+    Segment before = opening_;
+    for (size_t k = 0; k < stretches_.size(); ++k) {
+      const Segment segment = fit(before, stretches_[k]);
+      totals.squares += segment.squares;
+      totals.prices += price(length_price(edges_[k + 1] - edges_[k], stretches_[k]), segment, k ? &before : nullptr);
+      before = segment;
+    }
+    return totals;
+  }
+
+  Route close(Open& open, Index to, Index n_survivors, double precision) const {
+    const Route* const arrivals = &routes_[open.from * n_survivors];
+    const double for_length = length_price(edges_[to] - edges_[open.from], open.merged);
+    Route best{HUGE_VAL, 0, 0, {}};
+    for (Index rank = 0; rank < n_survivors && arrivals[rank].criterion < HUGE_VAL; ++rank) {
+      const Segment segment = fit(arrivals[rank].last, open.merged);
+      const double unpriced = arrivals[rank].criterion + segment.squares * precision;
+      const double criterion = unpriced + price(for_length, segment, open.from ? &arrivals[rank].last : nullptr);
+      if (rank == 0) open.unpriced = unpriced;
+      if (criterion < best.criterion) best = {criterion, to - open.from, rank, segment};
+    }
+    return best;
+  }
+
+  // One pass of dynamic programming. A segment's cost depends a little on the one before it, through the wave
+  // that crosses the change and through the jump, so the best few routes to each change are continued.
+  bool drop_changes(double precision) {
+    const Index count = stretches_.size(), n_survivors = prices_.by_log_jump.size ? kSurvivors : 1;
+    // Merging only adds squares, so an opening that trails by more than a new segment costs is given up.
+    const double hopeless = base_price_ + prices_.tail + 10 * prices_.per_place;
+    routes_.assign((count + 1) * n_survivors, {HUGE_VAL, 0, 0, opening_});
+    routes_[0].criterion = 0;
+    std::array<Open, kBand> open{};
+    for (Index to = 1; to <= count; ++to) {
+      if (++work_ % kStretchesPerPoll == 0 && poll_()) return false;
+      Route* const best = &routes_[to * n_survivors];
+      for (Open& segment : open)
+        if (segment.live && segment.from >= to - kBand) segment.merged = join(segment.merged, stretches_[to - 1]);
+      open[to % kBand] = {true, to - 1, 0, stretches_[to - 1]};
+      for (Open& segment : open) {
+        if (!segment.live) continue;
+        Route route = close(segment, to, n_survivors, precision);
+        for (Index rank = 0; rank < n_survivors; ++rank)
+          if (route.criterion < best[rank].criterion) std::swap(route, best[rank]);
+      }
+      if (to < count && edges_[to + 1] - edges_[to] >= prices_.shortest)
+        for (Open& segment : open) segment.live &= segment.unpriced < best->criterion + hopeless;
+    }
+    ends_.clear();
+    for (Index to = count, rank = 0; to;) {
+      const Route& route = routes_[to * n_survivors + rank];
+      if (!route.n_merged) return false;  // Only if the arithmetic overflowed.
+      ends_.push_back(to), to -= route.n_merged, rank = route.before;
+    }
+    const Index n_kept = ends_.size();
+    for (Index k = 0, from = 0; k < n_kept; ++k) {
+      Stretch merged = stretches_[from];
+      while (++from < ends_[n_kept - 1 - k]) merged = join(merged, stretches_[from]);
+      stretches_[k] = merged, edges_[k + 1] = edges_[from];
+    }
+    stretches_.resize(n_kept), edges_.resize(n_kept + 1);
+    // To measure the noise, the last few merges do not matter.
+    return n_kept < (rescaling_ ? count - count / 16 : count);
+  }
+
+  const Signal signal_;
+  const Prices prices_;
+  const Rescaling* rescaling_;
+  int (*poll_)();
+  Index n_points_ = 0, work_ = 0;
+  double base_price_ = 0, step_variance_ = 1;
+  Segment opening_{};
+  std::vector<Index> edges_, ends_;
+  std::vector<Stretch> stretches_;
+  std::vector<Route> routes_;
+};
+
+}  // namespace minpen::wander

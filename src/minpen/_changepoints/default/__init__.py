@@ -1,0 +1,1 @@
+"""The default method for changes in the mean of one channel. docs/method.md describes it."""

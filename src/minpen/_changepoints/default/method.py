@@ -1,0 +1,150 @@
+"""The stages, in order."""
+
+from __future__ import annotations
+
+import math
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from minpen._arrays import Floats, Ints
+from minpen._changepoints.default import constants
+from minpen._changepoints.default.prices import Prices, rarity, tail_price
+from minpen._changepoints.default.wander import Wander, measure_wander
+from minpen._changepoints.default.weighing import Weighed, weigh
+from minpen._changepoints.losses.gaussian import Gaussian
+from minpen._changepoints.noise import Noise
+from minpen._changepoints.sampling import middle, sample
+from minpen._changepoints.slope import SlopeHeuristic
+from minpen._kernels.segments import summarise
+from minpen._kernels.wander import Wanderer
+from minpen._selection.result import Calibration
+
+HUGE_FACTOR = 1e50
+MANY_CANDIDATES = 2000
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Positions are indices of the solver's points."""
+
+    starts: Ints
+    outliers: Ints
+    weights: Floats | None  # in the caller's units; None if they are the caller's
+    noise: Noise
+    calibration: Calibration
+    certainty: tuple[Floats, Ints] | None
+
+
+def segment_by_default(raw: Gaussian, factor: float, min_size: int, workers: int | Executor) -> Findings:
+    spikes = spikes_on_noiseless_steps(raw)
+    if spikes is not None:
+        values = raw.values.copy()
+        values[spikes] = values[np.where(np.isin(spikes, raw.boundaries), spikes + 1, spikes - 1)]
+        heuristic = SlopeHeuristic(replace(raw, values=values), min_size, workers)
+        chosen = heuristic.select(factor)
+        return Findings(chosen.model, spikes, None, Noise(0.0), heuristic.calibration(chosen, factor), None)
+
+    weighed = weigh(raw)
+    solver = weighed.solver
+    # The noise is the same whatever the options, so it is measured among the usual candidates.
+    heuristic = SlopeHeuristic(solver, 1, workers)
+    chosen = usual = heuristic.select_quickly(2)
+    if factor != 2 or min_size > 1:
+        heuristic = heuristic if min_size == 1 else SlopeHeuristic(solver, min_size, workers)
+        chosen = heuristic.select_quickly(factor)
+    calibration, candidates = heuristic.calibration(chosen, factor), np.append(chosen.model, len(raw))
+    del heuristic
+    wander = measure_wander(weighed, np.append(usual.model, len(raw)), len(chosen.model) > raw.n_groups)
+
+    shortest = max(min_size, 2)
+    edges = select(weighed, wander, candidates, factor, shortest)
+    edges, evidence, intervals = place(raw, weighed, wander, edges, shortest)
+    noise = _describe_noise(raw, weighed, wander, edges[:-1])
+    reweighed = weighed.spreads is not None or weighed.tail_heaviness > 0
+    weights = solver.weights * raw.weight_scale if reweighed and solver.weights is not None else None
+    return Findings(edges[:-1], weighed.outliers, weights, noise, calibration, (evidence, intervals))
+
+
+def spikes_on_noiseless_steps(raw: Gaussian) -> Ints | None:
+    """If the values come in runs but for a few isolated points, those points.
+
+    Rare events on one background are no such signal, and nor are readings that are each held a few times.
+    """
+    alone = raw.lone_points()
+    count = np.count_nonzero(alone)
+    if count > 2 + len(raw) / 50 or (alone[1:] & alone[:-1]).any():
+        return None
+    rare_events = count > 2 + np.count_nonzero(raw.values != middle(sample(raw.values))) / 50
+    held_readings = np.count_nonzero(raw.moved()) > 20 + len(raw) / 4
+    return None if rare_events or held_readings else np.flatnonzero(alone)
+
+
+def select(weighed: Weighed, wander: Wander, candidates: Ints, factor: float, shortest: int) -> Ints:
+    """The edges that minimise the generalised sum of squares plus the segments' prices."""
+    solver, share = weighed.solver, min(factor, HUGE_FACTOR) / 2
+    if len(candidates) == len(solver.boundaries):
+        return candidates
+    signal = Wanderer(solver.values, solver.weights, weighed.spreads)
+    base_price = constants.SEGMENT_PRICE + wander.belief * constants.SEGMENT_PRICE_IF_WANDERING
+
+    def choose(edges: Ints, share: float, prices: Prices) -> Ints:
+        bounds = edges.searchsorted(solver.boundaries)
+        base_prices = np.full(solver.n_groups, share * base_price)
+        return signal.select(edges, bounds[:-1], bounds[1:], wander.models, base_prices, prices, None)[0]
+
+    def prices_among(edges: Ints, share: float) -> Prices:
+        spacing = len(solver) / (len(edges) - 1)
+        return Prices(share * tail_price(weighed), shortest, share * constants.PLACE_PRICE, spacing)
+
+    if len(candidates) > MANY_CANDIDATES:  # The hopeless ones go first, to save time.
+        candidates = choose(candidates, min(share, 1) / 2, Prices(0, 1))
+    # A first choice shows how far apart the changes are, and which levels and jumps recur.
+    first = choose(candidates, 1, prices_among(candidates, 1))
+    prices = prices_among(first, share)
+    if wander.belief:
+        levels, _ = summarise(solver.values, solver.weights, first[:-1])
+        jumps = np.abs(_across_changes(levels, first, solver.boundaries))
+        fixed = np.zeros(len(first), bool)
+        fixed[first.searchsorted(solver.boundaries)] = True
+        unit, price = math.sqrt(weighed.step_variance), share * wander.belief * constants.RARITY_PRICE
+        prices = prices._replace(
+            by_log_jump=rarity(np.log(jumps + 1e-3 * unit), constants.SIMILAR, price),
+            by_level=rarity(levels[~(fixed[1:] & fixed[:-1])], constants.SIMILAR * unit, price),
+        )
+    return choose(candidates, share, prices)
+
+
+def place(
+    raw: Gaussian, weighed: Weighed, wander: Wander, edges: Ints, shortest: int
+) -> tuple[Ints, Floats, Ints]:
+    """The edges in their final places, and each change's evidence and interval."""
+    solver = weighed.solver
+    signal = Wanderer(solver.values, solver.weights, weighed.spreads)
+    edges, intervals, jumps, errors = signal.place(
+        edges, edges.searchsorted(solver.boundaries), wander.models, shortest, True
+    )
+    if solver.values is not raw.values:  # The gaps that were closed count as evidence.
+        weights = np.ones(len(raw)) if solver.weights is None else solver.weights.copy()
+        weights[weighed.outliers] = 0
+        closed, _ = summarise(raw.values - solver.values, weights, edges[:-1])
+        jumps += _across_changes(np.nan_to_num(closed), edges, solver.boundaries)
+    return edges, np.abs(jumps) / errors, intervals
+
+
+def _across_changes(by_segment: Floats, edges: Ints, boundaries: Ints) -> Floats:
+    steps = by_segment[1:] - by_segment[:-1]
+    return steps if len(boundaries) == 2 else np.delete(steps, edges.searchsorted(boundaries[1:-1]) - 1)
+
+
+def _describe_noise(raw: Gaussian, weighed: Weighed, wander: Wander, starts: Ints) -> Noise:
+    solver, spreads = weighed.solver, weighed.spreads
+    _, squares = summarise(solver.values, solver.weights, starts)
+    total = len(raw) if solver.weights is None else solver.weights.sum()
+    return Noise(
+        sd=raw.scale * math.sqrt(squares / total * len(raw) / max(len(raw) - len(starts), 1)),
+        correlated=bool(wander.belief > 0.9 or wander.models[:, 1:3].any()),
+        heavy_tailed=weighed.tail_heaviness > 0.25 or len(weighed.outliers) > 1 + len(raw) / 1000,
+        uneven=spreads is not None and bool(np.mean(np.abs(np.log(sample(spreads))) > 0.5) > 0.02),
+    )
