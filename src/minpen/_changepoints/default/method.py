@@ -103,12 +103,12 @@ def select(weighed: Weighed, wander: Wander, candidates: Ints, factor: float, sh
     # A first choice shows how far apart the changes are, and which levels and jumps recur.
     first = choose(candidates, 1, prices_among(candidates, 1))
     prices = prices_among(first, share)
-    if wander.belief:
+    if (sureness := 2 * wander.belief - 1) > 0:
         levels, _ = summarise(solver.values, solver.weights, first[:-1])
         jumps = np.abs(_across_changes(levels, first, solver.boundaries))
         fixed = np.zeros(len(first), bool)
         fixed[first.searchsorted(solver.boundaries)] = True
-        unit, price = math.sqrt(weighed.step_variance), share * wander.belief * constants.RARITY_PRICE
+        unit, price = math.sqrt(weighed.step_variance), share * sureness * constants.RARITY_PRICE
         prices = prices._replace(
             by_log_jump=rarity(np.log(jumps + 1e-3 * unit), constants.SIMILAR, price),
             by_level=rarity(levels[~(fixed[1:] & fixed[:-1])], constants.SIMILAR * unit, price),

@@ -69,7 +69,7 @@ def search(
 
     # The criterion has a valley for each kind of wander.
     best = improve(INDEPENDENT, WAVES)
-    return improve(best, drifting(best)) if leaning or best != INDEPENDENT else best
+    return improve(best, drifting(best) if leaning or best != INDEPENDENT else DRIFTS[:3])
 
 
 def drifting(best: Mix) -> list[Mix]:
