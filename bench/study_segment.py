@@ -9,12 +9,13 @@ the median step between neighbours, and the penalty 2 log n. DNAcopy is used if 
 import argparse
 import shutil
 import subprocess
+from functools import partial
 
 import numpy as np
 import ruptures
-from scipy.signal import lfilter
 from signals import f1_score, step_signal
 from skchange.detectors import FPOP
+from suites import autoregressive
 
 import minpen
 
@@ -26,10 +27,6 @@ for (line in strsplit(readLines(file("stdin")), " ")) {
   cat(head(segment(x, verbose = 0)$output$loc.end, -1), "\\n")
 }
 """
-
-
-def autoregressive(rng, n, correlation):
-    return lfilter([(1 - correlation**2) ** 0.5], [1, -correlation], rng.normal(size=n + 500))[500:]
 
 
 NOISES = {
@@ -140,15 +137,27 @@ def gaussian_noise(rng, runs):
     )
 
 
+def added(noise):
+    return lambda rng, levels: levels + noise(rng, len(levels))
+
+
+SHIFTED = {
+    **{name: added(NOISES[name]) for name in ("Gaussian", "Student's t, 4 degrees", "slow waves")},
+    **{f"autoregressive, {m}": added(partial(autoregressive, memory=m)) for m in (0.4, 0.8)},
+    "rounded to 4 noise units": lambda rng, levels: np.round((levels + rng.normal(size=len(levels))) / 4),
+    "counts, from a rate of 0.1": lambda rng, levels: rng.poisson((0.1**0.5 + levels / 4) ** 2),
+}
+
+
 def coverage(rng, runs):
     jumps = (1, 1.5, 2, 3, 5)
     heading("Coverage of 95% intervals (median width), n = 2,000", *(f"Jump {jump}" for jump in jumps))
-    for name in ("Gaussian", "Student's t, 4 degrees", "autoregressive, 0.4", "slow waves"):
+    for name, draw in SHIFTED.items():
         cells = []
         for jump in jumps:
             found = []
             for at in rng.integers(600, 1400, 10 * runs):
-                fit = minpen.segment(NOISES[name](rng, 2000) + jump * (np.arange(2000) >= at))
+                fit = minpen.segment(draw(rng, jump * (np.arange(2000) >= at)))
                 if len(fit.changepoints):
                     first, last = fit.intervals[np.abs(fit.changepoints - at).argmin()]
                     found.append((first <= at <= last, last - first + 1))

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
+#include <deque>
 #include <vector>
 
 #include "stretch.hpp"
@@ -82,13 +84,18 @@ class Selector {
     double squares, prices;
   };
 
+  struct Link {
+    std::uint8_t n_merged;  // stretches in a route's last segment
+    std::uint8_t before;    // the route that it continues, by its rank among those that end where the segment starts
+  };
+
   // The best way found to end with one given segment.
   struct Route {
     double criterion;
-    Index n_merged;  // stretches in that segment
-    Index before;    // the route that it continues, by its rank among those that end where the segment starts
+    Link link;
     Segment last;
   };
+  using Routes = std::array<Route, kSurvivors>;
 
   // A segment that has begun.
   struct Open {
@@ -147,15 +154,15 @@ class Selector {
   }
 
   Route close(Open& open, Index to, Index n_survivors, double precision) const {
-    const Route* const arrivals = &routes_[open.from * n_survivors];
+    const Routes& arrivals = routes_[open.from % routes_.size()];
     const double for_length = length_price(edges_[to] - edges_[open.from], open.merged);
-    Route best{HUGE_VAL, 0, 0, {}};
+    Route best{HUGE_VAL, {}, {}};
     for (Index rank = 0; rank < n_survivors && arrivals[rank].criterion < HUGE_VAL; ++rank) {
       const Segment segment = fit(arrivals[rank].last, open.merged);
       const double unpriced = arrivals[rank].criterion + segment.squares * precision;
       const double criterion = unpriced + price(for_length, segment, open.from ? &arrivals[rank].last : nullptr);
       if (rank == 0) open.unpriced = unpriced;
-      if (criterion < best.criterion) best = {criterion, to - open.from, rank, segment};
+      if (criterion < best.criterion) best = {criterion, {std::uint8_t(to - open.from), std::uint8_t(rank)}, segment};
     }
     return best;
   }
@@ -166,12 +173,14 @@ class Selector {
     const Index count = stretches_.size(), n_survivors = prices_.by_log_jump.size ? kSurvivors : 1;
     // Merging only adds squares, so an opening that trails by more than a new segment costs is given up.
     const double hopeless = base_price_ + prices_.tail + 10 * prices_.per_place;
-    routes_.assign((count + 1) * n_survivors, {HUGE_VAL, 0, 0, opening_});
-    routes_[0].criterion = 0;
+    links_.resize((count + 1) * n_survivors);
+    routes_[0].fill({HUGE_VAL, {}, opening_});
+    routes_[0][0].criterion = 0;
     std::array<Open, kBand> open{};
     for (Index to = 1; to <= count; ++to) {
       if (++work_ % kStretchesPerPoll == 0 && poll_()) return false;
-      Route* const best = &routes_[to * n_survivors];
+      Routes& best = routes_[to % routes_.size()];
+      std::fill_n(best.begin(), n_survivors, Route{HUGE_VAL, {}, {}});
       for (Open& segment : open)
         if (segment.live && segment.from >= to - kBand) segment.merged = join(segment.merged, stretches_[to - 1]);
       open[to % kBand] = {true, to - 1, 0, stretches_[to - 1]};
@@ -181,14 +190,15 @@ class Selector {
         for (Index rank = 0; rank < n_survivors; ++rank)
           if (route.criterion < best[rank].criterion) std::swap(route, best[rank]);
       }
+      for (Index rank = 0; rank < n_survivors; ++rank) links_[to * n_survivors + rank] = best[rank].link;
       if (to < count && edges_[to + 1] - edges_[to] >= prices_.shortest)
-        for (Open& segment : open) segment.live &= segment.unpriced < best->criterion + hopeless;
+        for (Open& segment : open) segment.live &= segment.unpriced < best[0].criterion + hopeless;
     }
     ends_.clear();
     for (Index to = count, rank = 0; to;) {
-      const Route& route = routes_[to * n_survivors + rank];
-      if (!route.n_merged) return false;  // Only if the arithmetic overflowed.
-      ends_.push_back(to), to -= route.n_merged, rank = route.before;
+      const Link link = links_[to * n_survivors + rank];
+      if (!link.n_merged) return false;  // Only if the arithmetic overflowed.
+      ends_.push_back(to), to -= link.n_merged, rank = link.before;
     }
     const Index n_kept = ends_.size();
     for (Index k = 0, from = 0; k < n_kept; ++k) {
@@ -209,8 +219,10 @@ class Selector {
   double base_price_ = 0, step_variance_ = 1;
   Segment opening_{};
   std::vector<Index> edges_, ends_;
-  std::vector<Stretch> stretches_;
-  std::vector<Route> routes_;
+  std::deque<Stretch> stretches_;  // Its small blocks fit in the memory that the engine has just freed.
+  std::array<Routes, 8> routes_;  // to the last few ends
+  static_assert(kBand < 8);
+  std::vector<Link> links_;
 };
 
 }  // namespace minpen::wander

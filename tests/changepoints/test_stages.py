@@ -15,7 +15,7 @@ LIMITS = {
     "flat-ar": (12, 200),
     "flat-gauss": (3, 200),
     "flat-heavy": (6, 200),
-    "flat-wander": (10, 100),
+    "flat-wander": (8, 200),
     "focal": (3, 60),
     "focal-heavy": (4, 60),
     "heavy-tails": (12.5, 200),
@@ -23,10 +23,10 @@ LIMITS = {
     "many-steps": (8, 200),
     "many-steps-ar": (8, 100),
     "mixed-groups": (9, 100),
-    "step-in-wander": (10, 100),
+    "step-in-wander": (10, 200),
     "step-in-wander-ar": (15, 60),
     "ties": (10, 60),
-    "uneven": (8, 100),
+    "uneven": (8, 300),
     "waves": (15, 60),
 }
 

@@ -128,8 +128,8 @@ def place(
     if solver.values is not raw.values:  # The gaps that were closed count as evidence.
         weights = np.ones(len(raw)) if solver.weights is None else solver.weights.copy()
         weights[weighed.outliers] = 0
-        closed, _ = summarise(raw.values - solver.values, weights, edges[:-1])
-        jumps += _across_changes(np.nan_to_num(closed), edges, solver.boundaries)
+        given, closed = (summarise(values, weights, edges[:-1])[0] for values in (raw.values, solver.values))
+        jumps += _across_changes(np.nan_to_num(given - closed), edges, solver.boundaries)
     return edges, np.abs(jumps) / errors, intervals
 
 

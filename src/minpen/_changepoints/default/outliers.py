@@ -47,16 +47,23 @@ def close_gaps(raw: Gaussian) -> Gaussian:
 def distances_from_level(raw: Gaussian, spreads: Floats) -> tuple[Floats, Bools]:
     """Each point's distance from its local level, in its own noise units; and where that level jumps."""
     if raw.weights is not None:  # A level is known no better than the lightest of the three points behind it.
-        padded = np.r_[raw.weights[[0, 0]], raw.weights, raw.weights[[-1, -1]]]
-        lightest = np.minimum(np.minimum(padded[2:], padded[:-2]), padded[1:-1])
-        spreads = spreads / np.sqrt(np.maximum(np.maximum(lightest[2:], lightest[:-2]), lightest[1:-1]))
-        del padded, lightest
+        spreads = _at_lightest_of_three(spreads, raw.weights)
     distances, jumps = local.distances(raw.values, raw.boundaries, spreads, SHORTEST_RUN, constants.TAIL)
     run = run_for_a_level(distances)
     if run > SHORTEST_RUN:
         del distances
         distances, jumps = local.distances(raw.values, raw.boundaries, spreads, run, constants.TAIL)
     return distances, jumps
+
+
+def _at_lightest_of_three(spreads: Floats, weights: Floats) -> Floats:
+    """Of the runs of three that hold a point, the one whose lightest point is heaviest counts."""
+    for combine in np.minimum, np.maximum:
+        combined = weights.copy()
+        combine(combined[1:], weights[:-1], out=combined[1:])
+        combine(combined[:-1], weights[1:], out=combined[:-1])
+        weights = combined
+    return np.divide(spreads, np.sqrt(weights, out=weights), out=weights)
 
 
 def run_for_a_level(distances: Floats) -> int:

@@ -48,6 +48,7 @@ def weigh(raw: Gaussian) -> Weighed:
     spoilt = far[1:] | far[:-1]
     if far.any():  # From here on, the outliers' values count for nothing.
         distances *= spreads
+        del spreads
         spreads = local_spreads(fill_in(steps, spoilt, raw.boundaries), raw.boundaries, floor)
         distances /= spreads
         closed = replace(closed, values=fill_in(closed.values.copy(), far, raw.boundaries))
@@ -55,17 +56,21 @@ def weigh(raw: Gaussian) -> Weighed:
     usual, squares = middle(sample(spreads)), _squares(distances, far)
     damping = 1 + heaviness * constants.HEAVY_TAIL_DAMPING * squares if heaviness else None
     relative = _relative(spreads, usual)
+    del spreads
     weights = _weights(raw.weights, relative, damping)
+    squares /= 1 if damping is None else damping
     variance = step_variance(replace(closed, weights=weights), jumps | spoilt, usual)
-    kurtosis = excess_kurtosis(squares if damping is None else squares / damping, variance / usual**2)
-    del squares, distances, damping, spreads
+    kurtosis = excess_kurtosis(squares, variance / usual**2)
+    del squares, distances, damping
 
     crowded = crowding(spoilt, raw.boundaries) if far.any() else None
     if crowded is not None:
         weights = _weights(weights, crowded, None)
         relative = crowded if relative is None else np.multiply(relative, crowded, out=crowded)
     if far.any():
-        weights = np.where(far, NO_WEIGHT, 1) * (1 if weights is None else weights)
+        if weights is raw.weights or weights is None:
+            weights = np.ones(len(raw)) if weights is None else weights.copy()
+        weights[far] *= NO_WEIGHT
     return Weighed(
         replace(closed, weights=weights), relative, np.flatnonzero(far), variance, kurtosis, heaviness
     )
