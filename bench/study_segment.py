@@ -137,6 +137,17 @@ def gaussian_noise(rng, runs):
     )
 
 
+def short_series(rng, runs):
+    sizes = (50, 100, 300, 1000)
+    heading("% given a change", *(f"n = {n:,}" for n in sizes))
+    kinds = {"autoregressive, 0.6": partial(autoregressive, memory=0.6)} | WANDERING
+    for name, noise in kinds.items():
+        rates = [
+            np.mean([minpen.segment(noise(rng, n)).n_segments > 1 for _ in range(4 * runs)]) for n in sizes
+        ]
+        row(name, *(f"{100 * rate:.0f}" for rate in rates))
+
+
 def added(noise):
     return lambda rng, levels: levels + noise(rng, len(levels))
 
@@ -173,7 +184,7 @@ def main():
     probe = ["Rscript", "-e", "library(DNAcopy)"]
     if shutil.which("Rscript") and subprocess.run(probe, capture_output=True).returncode == 0:
         METHODS["DNAcopy"] = dnacopy
-    for seed, part in enumerate((errors, false_alarms, gaussian_noise, coverage)):
+    for seed, part in enumerate((errors, false_alarms, gaussian_noise, coverage, short_series)):
         part(np.random.default_rng(seed), runs)
 
 

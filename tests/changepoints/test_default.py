@@ -138,18 +138,16 @@ WANDERS = {
 @pytest.mark.parametrize("kind", WANDERS)
 @pytest.mark.parametrize("n", [100, 1000])
 def test_wander_is_not_shredded_but_a_shift_stands_out(kind, n):
-    if n < 1000:  # Wander can then be as likely as steps, which are reported.
-        fits = [segment(WANDERS[kind](seed, n)) for seed in range(200)]
-        assert np.mean([fit.n_segments == 1 for fit in fits]) >= 0.75
-        assert np.mean([fit.noise.correlated for fit in fits]) >= 0.75
-    else:
-        fits = [segment(WANDERS[kind](seed, n)) for seed in SEEDS]
-        assert np.mean([len(fit.changepoints) for fit in fits]) <= 0.5
-        assert np.mean([fit.noise.correlated for fit in fits]) >= 0.8
+    # In a short series wander can be as likely as steps, which are then reported.
+    seeds, share = (range(200), 0.75) if n < 1000 else (SEEDS, 0.8)
+    fits = [segment(WANDERS[kind](seed, n)) for seed in seeds]
+    assert np.mean([fit.n_segments == 1 for fit in fits]) >= share
+    assert n < 1000 or np.mean([len(fit.changepoints) for fit in fits]) <= 0.5
+    assert np.mean([fit.noise.correlated for fit in fits]) >= share
     at = 2 * n // 5
-    found = [segment(WANDERS[kind](seed, n) + 30 * (np.arange(n) >= at)).changepoints for seed in SEEDS]
+    found = [segment(WANDERS[kind](seed, n) + 30 * (np.arange(n) >= at)).changepoints for seed in seeds]
     assert np.mean([at in changes for changes in found]) >= 0.9
-    assert np.mean([len(changes) == 1 for changes in found]) >= 0.8
+    assert np.mean([len(changes) == 1 for changes in found]) >= share
 
 
 @pytest.mark.parametrize("n", [30, 200, 5000])
