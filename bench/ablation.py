@@ -28,7 +28,7 @@ def signs_read_as(value):
 
 # stage: what removes it, and the suite that shows its worth
 STAGES = {
-    "Closing gaps": (replacing(weighing, "close_gaps", lambda raw: raw), "dropouts"),
+    "Bringing a floor nearer": (replacing(weighing, "close_gaps", lambda raw: raw), "dropouts"),
     "Local noise": (replacing(constants, "LEAST_SURPRISE", 1e9), "uneven"),
     "Believing it sooner in uneven noise": (
         replacing(constants, "LEAST_SURPRISE", constants.SURPRISE),
@@ -47,11 +47,13 @@ STAGES = {
     "Less weight in heavy tails": (replacing(constants, "HEAVY_TAIL_DAMPING", 0), "heavy-tails"),
     "Wander": (signs_read_as(0.0), "autocorrelated"),
     "Asking for signs of wander": (signs_read_as(1.0), "many-steps"),
+    "The line as a sign": (replacing(wander, "lean_or_line", lambda lean, _: lean), "step-in-short-trend"),
     "Drift": (replacing(mix, "drifting", lambda best: [best]), "step-in-wander-ar"),
     "A group's own model": (replacing(constants, "OWN_MODEL_PRICE", 1e9), "mixed-groups"),
     "Blocks of a long signal": (replacing(wander, "block_size", lambda *_: 1), "long-trend"),
     "Price of places": (replacing(constants, "PLACE_PRICE", 0), "flat-wander"),
     "Price of tails": (replacing(constants, "TAIL_PRICE", 0), "ties"),
+    "Skew in the price of tails": (replacing(constants, "KURTOSIS_PER_SKEW", 0), "flat-skewed"),
     "Price of rarity": (replacing(constants, "RARITY_PRICE", 0), "copy-number"),
     "Moving changes": (replacing(method, "place", unmoved), "autocorrelated"),
 }

@@ -147,6 +147,15 @@ def step_in_wander(rng, correlated=False):
     return Case(y, [at], 2)
 
 
+def step_in_short_trend(rng):
+    n = rng.integers(100, 400)
+    at = rng.integers(n // 5, 4 * n // 5)
+    jump = between(rng, 15, 1000) * rng.choice([-1, 1])
+    return Case(
+        np.linspace(0, between(rng, 5, n), n) + jump * (np.arange(n) >= at) + rng.normal(size=n), [at], 1
+    )
+
+
 def long_trend(rng):
     n = int(between(rng, 50_000, 150_000))
     return Case(np.linspace(0, between(rng, 2, 6), n) + rng.normal(size=n))
@@ -173,6 +182,10 @@ def skewed(rng):
     at = random_changes(rng, 1500, 3)
     noise = rng.exponential(size=1500) if rng.random() < 0.5 else rng.lognormal(0, 0.7, 1500)
     return Case(np.repeat(2.5 ** np.cumsum(rng.choice([-1, 1], 4)), np.diff([0, *at, 1500])) * noise, at, 15)
+
+
+def flat_skewed(rng):
+    return Case(rng.lognormal(size=rng.choice([500, 5000, 20_000])))
 
 
 def copy_number(rng):
@@ -208,6 +221,8 @@ SUITES = {
     "common-outliers": common_outliers,
     "uneven": uneven,
     "skewed": skewed,
+    "flat-skewed": flat_skewed,
+    "step-in-short-trend": step_in_short_trend,
     "copy-number": copy_number,
 }
 

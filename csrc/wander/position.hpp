@@ -81,7 +81,7 @@ class Placer {
     const Meeting& proposed = meetings_[at - first_];
     const double square = proposed.jump * proposed.jump;
     // And where one side is noisier than the model says, as among ties, its noise sets the doubt.
-    weigh(square / (square + 8 * proposed.jump_variance) / std::max(1.0, noisier_side_ - 0.2));
+    weigh(square / (square + 20 * proposed.jump_variance) / std::max(1.0, noisier_side_ - 0.2));
     // A change outside the middle half of its distribution moves to the median, which misses by less.
     if (may_move_ && (at < quantile(0.25) || at > quantile(0.75))) at = quantile(0.5);
     const Meeting& chosen = meetings_[at - first_];

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "model.hpp"
+#include "line.hpp"
 
 namespace minpen::wander {
 
@@ -14,6 +14,7 @@ namespace minpen::wander {
 struct Signs {
   static constexpr int kCount = 10;
   double sums[kCount] = {}, variances[kCount] = {};
+  double line = 0;  // see line.hpp; it belongs to one group, and is not added
 
   void add(const Signs& other) {
     for (int j = 0; j < kCount; ++j) sums[j] += other.sums[j], variances[j] += other.variances[j];
@@ -33,13 +34,16 @@ class SignReader {
 
   // `edges` run from the start of a group to its end.
   Signs read(const Index* edges, Index n_edges) {
-    means_.clear();
-    for (Index k = 0; k + 1 < n_edges; ++k) means_.push_back(signal_.average(edges[k], edges[k + 1]).mean);
+    segments_.clear();
+    for (Index k = 0; k + 1 < n_edges; ++k)
+      segments_.push_back(Cloud::of(signal_, edges[k], edges[k + 1], signal_.average(edges[k], edges[k + 1])));
     const auto slope = [&](Index k) {
-      return k < 0 || k + 2 >= n_edges ? 0 : 2 * (means_[k + 1] - means_[k]) / (edges[k + 2] - edges[k]);
+      return k < 0 || k + 2 >= n_edges ? 0 : 2 * (segments_[k + 1].value - segments_[k].value) / (edges[k + 2] - edges[k]);
     };
     Signs signs;
-    for (Index k = 0; k + 1 < n_edges; ++k) add_segment(edges[k], edges[k + 1], means_[k], slope(k - 1), slope(k), signs);
+    for (Index k = 0; k + 1 < n_edges; ++k)
+      add_segment(edges[k], edges[k + 1], segments_[k].value, slope(k - 1), slope(k), signs);
+    if (segments_.size() > 2) signs.line = line_score(segments_, least_variance_);
     return signs;
   }
 
@@ -72,7 +76,8 @@ class SignReader {
 
   const Signal signal_;
   const double least_variance_;
-  std::vector<double> means_, running_;
+  std::vector<Cloud> segments_;
+  std::vector<double> running_;
 };
 
 }  // namespace minpen::wander

@@ -194,3 +194,25 @@ def test_a_segmentation_stored_by_release_0_1_opens_whole():
     assert (fit.changepoints.tolist(), fit.intervals.tolist()) == ([40, 80], [[40, 40], [80, 80]])
     assert fit.weights.tolist() == [1] * 120
     assert "noise: independent, sd 0.477; 0 outliers set aside\n  change" in repr(fit)
+
+
+@pytest.mark.parametrize("jump", [20, 1000, -20, -1000])
+def test_a_step_in_a_steep_trend(jump):
+    ramp = np.arange(200) + jump * (np.arange(200) >= 100)
+    assert rate(lambda r: finds(ramp + r.normal(size=200), [100], 0)) >= 0.8
+
+
+def test_a_short_group_in_other_units():
+    levels, units = np.tile(np.repeat([0, 6], 10), 5), np.repeat([1, 1000], [80, 20])
+    groups = np.arange(100) // 20
+    assert (
+        rate(lambda r: 90 in segment((levels + r.normal(size=100)) * units, groups=groups).changepoints)
+        >= 0.9
+    )
+
+
+def test_teeth_of_three_points():
+    assert (
+        rate(lambda r: segment(np.repeat(np.arange(40) % 2 * 10, 3) + r.normal(size=120)).n_segments == 40)
+        >= 0.9
+    )

@@ -69,7 +69,7 @@ def test_distances(n, run, seed):
     right = np.concatenate([levels_before_each(group[::-1], run)[::-1] for group in groups])
     nearer = np.where(np.abs(values - left) < np.abs(values - right), left, right)
     levels = np.clip((left + right) / 2, nearer - spreads, nearer + spreads)
-    expected_jumps = np.abs(np.diff(levels)) > 1.5 * np.maximum(spreads[1:], spreads[:-1])
+    expected_jumps = np.abs(np.diff(nearer)) > 1.5 * np.maximum(spreads[1:], spreads[:-1])
     expected_jumps[boundaries[1:-1] - 1] = False
     distances, jumps = local.distances(values, boundaries, spreads, run, 1.5)
     np.testing.assert_allclose(distances, (values - levels) / spreads)

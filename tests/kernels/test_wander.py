@@ -125,7 +125,7 @@ def test_a_change_is_placed_by_the_likelihood_of_each_position(seed, n, wave, dr
     matrix = covariance(weights, spreads, model)
     sides = [(values[side], matrix[side, side]) for side in (slice(at), slice(at, n))]
     misfit = max((least_squares(*side, [0])[0] + 10) / (len(side[0]) + 9) for side in sides)
-    trust = score / (score + 8) / max(1, misfit - 0.2)
+    trust = score / (score + 20) / max(1, misfit - 0.2)
     odds = np.cumsum(np.exp((squares.min() - squares) / 2 * trust))
     low, early, median, late, high = 1 + odds.searchsorted(
         odds[-1] * np.array([0.025, 0.25, 0.5, 0.75, 0.975])
@@ -157,4 +157,30 @@ def test_signs_of_wander(seed, n):
                 sums[1, j] += stride * own * max(own, 0.8) * (2 * size**2 + 1) / (3 * size)
     scores = np.where(sums[1] > 1e-20, sums[0] / np.sqrt(sums[1] + 1e-300), 0)
     found = Wanderer(values, weights, None).signs(edges, np.array([0, len(edges) - 1]), 0.8, 0.5)
-    assert found[:, 0] == pytest.approx([max(scores[1:].max(), 0), scores[0]], abs=1e-6)
+    assert found[:2, 0] == pytest.approx([max(scores[1:].max(), 0), scores[0]], abs=1e-6)
+
+
+@given(SEEDS, st.integers(6, 60), st.floats(0.1, 30))
+def test_the_score_of_a_line(seed, n, variance):
+    rng, values, weights, _, _ = draw(seed, n)
+    edges, positions = np.unique([0, 2, 4, n, *rng.integers(0, n, 4)]), np.arange(n)
+    totals, centres, means = np.add.reduceat(
+        [weights, weights * positions, weights * values], edges[:-1], axis=1
+    )
+    runs, rises = np.diff(centres / totals), np.diff(means / totals)
+    clear = (rises - np.median(rises / runs) * runs) ** 2 / (
+        1 / totals[1:] + 1 / totals[:-1]
+    ) >= 25 * variance
+
+    def squares(starts, *columns):
+        design = (
+            np.column_stack([positions >= start for start in starts] + list(columns))
+            * weights[:, None] ** 0.5
+        )
+        target = values * weights**0.5
+        return np.sum((target - design @ np.linalg.lstsq(design, target, rcond=None)[0]) ** 2)
+
+    lost, count = squares([0, *edges[1:-1][clear]], positions) - squares(edges[:-1]), np.sum(~clear)
+    found = Wanderer(values, weights, None).signs(edges, np.array([0, len(edges) - 1]), variance, 0.5)
+    expected = (4 * count - lost / variance) / np.sqrt(4 * count) if count > 1 else 0
+    assert found[2, 0] == pytest.approx(expected, abs=1e-6)

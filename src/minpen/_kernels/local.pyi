@@ -17,10 +17,11 @@ def keep_surprises(means: Floats, shares: Any, usual: float, floor: float, thres
 def distances(
     values: Floats, boundaries: Ints, spreads: Floats, run: int, jump: float
 ) -> tuple[Floats, Bools]:
-    """Each point's distance from its level, in spreads; and where the level moves by over `jump` spreads.
+    """Each point's distance from its level, in spreads; and where it moves by over `jump` spreads.
 
     A level moves only as far as `run` points in a row allow, or one fewer at the end of a group. It is
     followed from both sides, and taken midway, but within a spread of the side nearer to the point.
+    Jumps are those of the nearer side.
     """
 
 def step_moments(

@@ -130,7 +130,7 @@ def distances(const double[::1] values, const Py_ssize_t[::1] boundaries, const 
               Py_ssize_t run, double jump):
     cdef Py_ssize_t group, i, n, start, opening
     cdef const double* x
-    cdef double left, right, nearer, spread, level, next_level = 0
+    cdef double left, right, nearer, spread, level, next_nearer = 0
     assert 3 <= run <= LONGEST_RUN
     found, jumps = np.empty(values.shape[0]), np.zeros(values.shape[0] - 1, np.uint8)
     cdef double[::1] out = found
@@ -151,10 +151,10 @@ def distances(const double[::1] values, const Py_ssize_t[::1] boundaries, const 
                 level = median_of_3(nearer - spread, nearer + spread, (left + right) / 2)
                 out[start + i] = (x[i] - level) / spread
                 if i + 1 < n:
-                    jumped[start + i] = fabs(next_level - level) > jump * max(spread, spreads[start + i + 1])
+                    jumped[start + i] = fabs(next_nearer - nearer) > jump * max(spread, spreads[start + i + 1])
                 if i + 1 >= run:
                     right = follow(right, x + i + 1 - run, run)
-                next_level = level
+                next_nearer = nearer
     return found, jumps.view(bool)
 
 

@@ -26,9 +26,9 @@ class Wanderer:
         """
 
     def signs(self, edges: Ints, bounds: Ints, least_variance: float, own_discount: float) -> Floats:
-        """Two rows of z-scores, by group: of the clearest covariance of windows, and of the lean.
+        """Rows of z-scores, by group: of the clearest covariance of windows, of the lean, and of a line.
 
-        Each is that of all groups together or, if it is larger by over `own_discount`, the group's less that.
+        The first two are the larger of that of all groups together, and the group's less `own_discount`.
         """
 
     def place(

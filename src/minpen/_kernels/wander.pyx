@@ -41,6 +41,7 @@ cdef extern from "wander/select.hpp" namespace "minpen::wander" nogil:
 
 cdef extern from "wander/signs.hpp" namespace "minpen::wander" nogil:
     cdef cppclass Signs:
+        double line
         void add(Signs&)
         double score(int)
         double largest_window_score()
@@ -128,14 +129,14 @@ cdef class Wanderer:
         cdef Py_ssize_t n_groups = bounds.shape[0] - 1, group
         cdef unique_ptr[SignReader] reader
         cdef Signs pooled, own
-        scores = np.empty((2, n_groups))
+        scores = np.empty((3, n_groups))
         cdef double[:, ::1] out = scores
         prepare_to_throw()
         reader.reset(new SignReader(self.signal, least_variance))
         with nogil:
             for group in range(n_groups):
                 own = reader.get().read(&edges[bounds[group]], bounds[group + 1] - bounds[group] + 1)
-                out[0, group], out[1, group] = own.largest_window_score(), own.score(0)
+                out[0, group], out[1, group], out[2, group] = own.largest_window_score(), own.score(0), own.line
                 pooled.add(own)
             for group in range(n_groups):
                 out[0, group] = max(out[0, group] - own_discount, pooled.largest_window_score())

@@ -22,5 +22,6 @@ OWN_MODEL_PRICE = 30.0  # for a group
 SEGMENT_PRICE, SEGMENT_PRICE_IF_WANDERING = 8.0, 2.5  # The second is added.
 PLACE_PRICE = 2.5  # times the log of the number of places that a segment could take
 TAIL_PRICE = 0.5  # times kurtosis * log(n)² / length
+KURTOSIS_PER_SKEW = 7.0  # The kurtosis counts as at least this times the skewness beyond 1.
 RARITY_PRICE = 9.0  # times the log of how rare its level is, and its jump
 SIMILAR = 0.3  # Levels, or logs of jumps, that lie about this near count as the same.

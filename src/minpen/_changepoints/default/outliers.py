@@ -14,34 +14,35 @@ from minpen._changepoints.sampling import MEDIAN_STEP
 from minpen._kernels import local
 
 SHORTEST_RUN, LONGEST_RUN = 3, 20
-BLOCK = 64  # steps, whose median tells how noisy a stretch is
 
 
 def close_gaps(raw: Gaussian) -> Gaussian:
-    """Shortens each range of values that no point falls in to FAR noise units.
+    """Brings a far cluster of scattered points, such as the floor that stands for empty bins, nearer to the rest.
 
-    A level beyond such a gap still stands out. But how far beyond no longer matters, so the floor that stands
-    for empty bins does not swamp the deletion that they lie in.
+    At FAR noise units it still stands out, but it no longer swamps a deletion that it lies in.
     """
-    ordered = np.sort(raw.values)
-    gaps = ordered[1:] - ordered[:-1]
+    ordered, values = np.sort(raw.values), raw.values
     longest = constants.FAR / MEDIAN_STEP  # The values are in median steps.
-    if gaps.max() > longest and len(raw) > BLOCK:  # A gap for quiet stretches may be none for the noisiest.
-        steps = np.abs(np.diff(raw.values[: (len(raw) - 1) // BLOCK * BLOCK + 1])).reshape(-1, BLOCK)
-        steps.sort()
-        longest *= steps[:, BLOCK // 2 - 1].max(initial=1)
-    before = np.flatnonzero(gaps > longest)
+    before = np.flatnonzero(ordered[1:] - ordered[:-1] > longest)
     if not len(before):
         return raw
-    lows, highs = ordered[np.r_[0, before + 1]], ordered[np.r_[before, -1]]
-    del ordered, gaps
-    new_lows = np.r_[0, np.cumsum(highs - lows + longest)[:-1]]
-    centre = lows[1:].searchsorted(0, "right")
-    new_lows += lows[centre] - new_lows[centre]
-    cluster = lows[1:].searchsorted(raw.values, "right")
-    values = raw.values - lows[cluster]
-    values += new_lows[cluster]
-    return replace(raw, values=values)
+    lows, highs, below = ordered[before], ordered[before + 1], 2 * before < len(raw)
+    widths = np.where(below, lows - ordered[0], ordered[-1] - highs)  # of the smaller side
+    counts = np.where(below, before + 1, len(raw) - 1 - before)
+    clusters = np.flatnonzero((highs - lows > widths) & (counts >= SHORTEST_RUN))
+    del ordered
+    for gap in clusters[np.argsort(counts[clusters])]:
+        beyond = raw.values <= lows[gap] if below[gap] else raw.values >= highs[gap]
+        if _is_scattered(beyond):
+            old, new = (lows[gap], highs[gap] - longest) if below[gap] else (highs[gap], lows[gap] + longest)
+            values = np.where(beyond, values - old + new, values)
+    return raw if values is raw.values else replace(raw, values=values)
+
+
+def _is_scattered(points: Bools) -> bool:
+    """Whether a third of their runs are too short to be levels."""
+    edges = np.flatnonzero(np.diff(points, prepend=False, append=False))
+    return bool(np.mean(edges[1::2] - edges[::2] < SHORTEST_RUN) >= 1 / 3)
 
 
 def distances_from_level(raw: Gaussian, spreads: Floats) -> tuple[Floats, Bools]:

@@ -72,9 +72,14 @@ def measure_wander(weighed: Weighed, candidates: Ints, fit: bool) -> Wander:
 def read_signs(signal: Wanderer, edges: Ints, boundaries: Ints, variance: float) -> Floats:
     """For each group, from 0 to 1: how clearly it wanders inside segments, and how clearly they lean."""
     scores = signal.signs(edges, edges.searchsorted(boundaries), variance, OWN_DISCOUNT)
-    scores[1] -= constants.SIGN_OF_LEANING
-    np.maximum(scores[0] - constants.SIGN_OF_WANDER, scores[1], out=scores[0])
-    return np.minimum(np.maximum(scores, 0), 1)
+    leans = lean_or_line(scores[1], scores[2]) - constants.SIGN_OF_LEANING
+    wanders = np.maximum(scores[0] - constants.SIGN_OF_WANDER, leans)
+    return np.minimum(np.maximum(np.array((wanders, leans)), 0), 1)
+
+
+def lean_or_line(lean: Floats, line: Floats) -> Floats:
+    """Steps that one line explains about as well count as leaning."""
+    return np.maximum(lean, line)
 
 
 def block_size(n_points: int, n_segments: int) -> int:

@@ -53,14 +53,18 @@ def weigh(raw: Gaussian) -> Weighed:
         distances /= spreads
         closed = replace(closed, values=fill_in(closed.values.copy(), far, raw.boundaries))
     del steps
-    usual, squares = middle(sample(spreads)), _squares(distances, far)
+    distances.clip(-constants.FAR, constants.FAR, out=distances)
+    distances[far] = 0
+    usual = middle(sample(spreads))
+    mean_cube = float(np.einsum("i,i,i", distances, distances, distances)) / len(raw)
+    squares = np.square(distances, out=distances)
     damping = 1 + heaviness * constants.HEAVY_TAIL_DAMPING * squares if heaviness else None
     relative = _relative(spreads, usual)
     del spreads
     weights = _weights(raw.weights, relative, damping)
     squares /= 1 if damping is None else damping
     variance = step_variance(replace(closed, weights=weights), jumps | spoilt, usual)
-    kurtosis = excess_kurtosis(squares, variance / usual**2)
+    kurtosis = excess_kurtosis(squares, mean_cube, variance / usual**2)
     del squares, distances, damping
 
     crowded = crowding(spoilt, raw.boundaries) if far.any() else None
@@ -90,20 +94,15 @@ def step_variance(solver: Gaussian, skipped: Bools, usual: float) -> float:
     return mean + max(voted - mean, 0) / LEAST_SCALE
 
 
-def excess_kurtosis(squares: Floats, variance: float) -> float:
-    """What is left of it after two standard errors."""
+def excess_kurtosis(squares: Floats, mean_cube: float, variance: float) -> float:
+    """What is left of it after two standard errors. Strong skew counts too, since it lengthens one tail."""
     total, n = float(squares.sum()), len(squares)
     if not total:
         return 0.0
-    kurtosis = float(np.einsum("i,i", squares, squares)) / total / max(variance, total / n)
-    return max(0.0, kurtosis - 3 - 2 * math.sqrt(24 / n))
-
-
-def _squares(distances: Floats, far: Bools) -> Floats:
-    """The squared distances, and zero for outliers. Overwrites `distances`."""
-    distances.clip(-constants.FAR, constants.FAR, out=distances)
-    distances[far] = 0
-    return np.square(distances, out=distances)
+    variance = max(variance, total / n)
+    kurtosis = float(np.einsum("i,i", squares, squares)) / total / variance
+    skew = mean_cube / (total / n) / math.sqrt(variance)
+    return max(0.0, kurtosis - 3 - 2 * math.sqrt(24 / n), constants.KURTOSIS_PER_SKEW * (abs(skew) - 1))
 
 
 def _relative(spreads: Floats, usual: float) -> Floats | None:
