@@ -21,9 +21,8 @@ from minpen._changepoints.losses.gaussian import Gaussian
 from minpen._changepoints.sampling import middle, sample
 from minpen._kernels import local
 
-LEAST_SCALE = (
-    0.7  # The residuals may show less noise than the steps, which changes inflate, but only so much.
-)
+# The residuals may show less noise than the steps do, since changes inflate those; but only by this factor.
+LEAST_SCALE = 0.7
 NO_WEIGHT = 1e-12  # An outlier's share of its weight. The kernels take no zeros.
 
 
