@@ -79,9 +79,10 @@ class Placer {
     trace(model, start, at, std::max(at, std::min(end - shortest_, at + reach)), end);
     // A change that barely stands out looks sharper than it is, since it was picked for its looks.
     const Meeting& proposed = meetings_[at - first_];
-    const double square = proposed.jump * proposed.jump;
+    // Under wander it also had a part in fitting the model, which doubles the doubt and more.
+    const double square = proposed.jump * proposed.jump, doubt = model.is_independent() ? 8 : 24;
     // And where one side is noisier than the model says, as among ties, its noise sets the doubt.
-    weigh(square / (square + 20 * proposed.jump_variance) / std::max(1.0, noisier_side_ - 0.2));
+    weigh(square / (square + doubt * proposed.jump_variance) / std::max(1.0, noisier_side_ - 0.2));
     // A change outside the middle half of its distribution moves to the median, which misses by less.
     if (may_move_ && (at < quantile(0.25) || at > quantile(0.75))) at = quantile(0.5);
     const Meeting& chosen = meetings_[at - first_];

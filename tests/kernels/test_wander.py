@@ -125,7 +125,7 @@ def test_a_change_is_placed_by_the_likelihood_of_each_position(seed, n, wave, dr
     matrix = covariance(weights, spreads, model)
     sides = [(values[side], matrix[side, side]) for side in (slice(at), slice(at, n))]
     misfit = max((least_squares(*side, [0])[0] + 10) / (len(side[0]) + 9) for side in sides)
-    trust = score / (score + 20) / max(1, misfit - 0.2)
+    trust = score / (score + (24 if wave or drift else 8)) / max(1, misfit - 0.2)
     odds = np.cumsum(np.exp((squares.min() - squares) / 2 * trust))
     low, early, median, late, high = 1 + odds.searchsorted(
         odds[-1] * np.array([0.025, 0.25, 0.5, 0.75, 0.975])
