@@ -17,7 +17,7 @@ SHORTEST_RUN, LONGEST_RUN = 3, 20
 
 
 def close_gaps(raw: Gaussian) -> Gaussian:
-    """Brings a far cluster of scattered points, such as the floor that stands for empty bins, nearer to the rest.
+    """Brings a far cluster of scattered points, such as the floor for empty bins, nearer to the rest.
 
     At FAR noise units it still stands out, but it no longer swamps a deletion that it lies in.
     """
