@@ -1,4 +1,4 @@
-"""The numbers that were chosen for the default's accuracy. docs/method.md gives the reasons.
+"""The main numbers that were chosen for the default's accuracy. docs/method.md gives the reasons.
 
 Distances are in local noise units. Prices are in squared standard errors, at the default factor of 2.
 """
