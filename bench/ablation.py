@@ -16,8 +16,8 @@ def replacing(module, name, stand_in):
     return lambda: patch.object(module, name, stand_in)
 
 
-def unmoved(raw, weighed, noise, edges, shortest, place=method.place):
-    return edges, *place(raw, weighed, noise, edges, shortest)[1:]
+def unmoved(signal, raw, weighed, noise, edges, shortest, place=method.place):
+    return edges, *place(signal, raw, weighed, noise, edges, shortest)[1:]
 
 
 def signs_read_as(value):

@@ -27,9 +27,11 @@ struct Signal {
   const double* values;
   const double* weights;  // divide the scatter's variance; null for ones
   const double* spreads;  // multiply the wave, and the drift's steps; null for ones
+  const double* odds;     // of a change just before each point, against the usual; null for ones
 
   double weight(Index i) const { return weights ? weights[i] : 1; }
   double spread(Index i) const { return spreads ? spreads[i] : 1; }
+  double odds_of_change(Index i) const { return odds ? odds[i] : 1; }
 
   Average average(Index start, Index end) const {
     double sum = 0, total = 0, squares = 0;

@@ -115,14 +115,15 @@ class Placer {
     }
   }
 
-  // Accumulates each position's likelihood, to the power `trust`.
+  // Accumulates each position's likelihood, to the power `trust`, times its odds.
   void weigh(double trust) {
     double least = HUGE_VAL, total = 0;
     for (const Meeting& meeting : meetings_) least = std::min(least, meeting.squares);
     cumulative_.clear();
     for (const Meeting& meeting : meetings_) {
       const double exponent = trust * (least - meeting.squares) / 2;
-      cumulative_.push_back(total += exponent > -20 ? std::exp(exponent) : 0);
+      const double odds = signal_.odds_of_change(first_ + cumulative_.size());
+      cumulative_.push_back(total += exponent > -20 ? odds * std::exp(exponent) : 0);
     }
   }
 

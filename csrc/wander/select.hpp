@@ -30,6 +30,7 @@ struct Prices {
   double tail;       // over the segment's length
   Index shortest;
   Curve by_log_jump, by_level;
+  double largest_discount;  // for a change at a point whose odds are raised
 };
 
 // How the model's variances may be rescaled to suit the residuals.
@@ -125,9 +126,12 @@ class Selector {
     return std::log(whole.information.level.level) - precisions.value();
   }
 
-  double length_price(Index length, const Stretch& stretch) const {
+  double length_price(Index start, Index end, const Stretch& stretch) const {
+    const Index length = end - start;
     if (length < prices_.shortest && length < n_points_) return kForbidden;
-    const double price = base_price_ + prices_.tail / length;
+    double price = base_price_ + prices_.tail / length;
+    if (const double odds = signal_.odds_of_change(start); odds > 1)
+      price -= std::min(2 * std::log(odds), prices_.largest_discount);
     if (!prices_.per_place) return price;
     // Correlated points are worth fewer independent ones, and so leave more distinct places.
     const double worth = length * step_variance_ * stretch.information.level.level / stretch.weight;
@@ -147,7 +151,7 @@ class Selector {
     for (size_t k = 0; k < stretches_.size(); ++k) {
       const Segment segment = fit(before, stretches_[k]);
       totals.squares += segment.squares;
-      totals.prices += price(length_price(edges_[k + 1] - edges_[k], stretches_[k]), segment, k ? &before : nullptr);
+      totals.prices += price(length_price(edges_[k], edges_[k + 1], stretches_[k]), segment, k ? &before : nullptr);
       before = segment;
     }
     return totals;
@@ -155,7 +159,7 @@ class Selector {
 
   Route close(Open& open, Index to, Index n_survivors, double precision) const {
     const Routes& arrivals = routes_[open.from % routes_.size()];
-    const double for_length = length_price(edges_[to] - edges_[open.from], open.merged);
+    const double for_length = length_price(edges_[open.from], edges_[to], open.merged);
     Route best{HUGE_VAL, {}, {}};
     for (Index rank = 0; rank < n_survivors && arrivals[rank].criterion < HUGE_VAL; ++rank) {
       const Segment segment = fit(arrivals[rank].last, open.merged);

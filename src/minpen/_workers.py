@@ -5,22 +5,14 @@ from __future__ import annotations
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from minpen._arrays import as_count
+from minpen._kernels.cancellation import stop_when
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
-
-_thread = threading.local()
-
-
-def check_cancelled() -> None:
-    """Kernels call this now and then, because only the main thread sees Ctrl-C."""
-    cancelled = getattr(_thread, "cancelled", None)
-    if cancelled is not None and cancelled.is_set():
-        raise CancelledError
 
 
 def map_tasks(
@@ -33,9 +25,7 @@ def map_tasks(
         yield from map(function, tasks)
     else:
         cancelled = threading.Event()
-        with ThreadPoolExecutor(
-            workers, initializer=lambda: setattr(_thread, "cancelled", cancelled)
-        ) as pool:
+        with ThreadPoolExecutor(workers, initializer=stop_when, initargs=(cancelled,)) as pool:
             try:
                 yield from _map_on(pool, function, tasks)
             except RuntimeError as error:

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from minpen._arrays import Floats, Ints, as_count, as_floats, as_positive, check_choice
 from minpen._selection.doubts import CalibrationWarning
+from minpen._selection.shapes import lebarbier_shape
 
 __all__ = [
     "aic",
@@ -86,7 +87,7 @@ def lebarbier(dimension: ArrayLike, n_samples: int) -> Floats:
     sizes = _sizes(dimension)
     if sizes.max() > as_count(n_samples, "n_samples"):
         raise ValueError(f"dimension must be at most n_samples, which is {n_samples}")
-    return sizes * (2 * np.log(n_samples / np.where(sizes > 0, sizes, 1)) + 5)
+    return 2 * lebarbier_shape(sizes, n_samples)
 
 
 def modified_bic(lengths: ArrayLike) -> float:

@@ -14,7 +14,7 @@ from scipy.special import xlogy
 from minpen import segment, segment_path
 from minpen._changepoints.losses import LOSSES
 from minpen._changepoints.observations import observe
-from minpen._changepoints.slope import SlopeHeuristic
+from minpen._selection.slope import SlopeHeuristic
 
 # name: loss, channels
 KINDS = {loss: (loss, ()) for loss in LOSSES} | {
@@ -132,7 +132,7 @@ def test_automatic_choice_minimises_its_criterion(kind, loss, seed):
     min_size, factor = max(solver.least_size, 3 if seed & 2 else 1), rng.choice([0.7, 1, 2, 2, 4])
     costs, starts = solver.path(int(np.maximum(np.diff(solver.boundaries) // min_size, 1).sum()), min_size)
     costs, kappa = costs[solver.n_groups - 1 :], SlopeHeuristic(solver, min_size, 1).kappa
-    criterion = costs + factor * kappa * np.array([solver.rule().shape(d + 1) for d in range(len(costs))])
+    criterion = costs + factor * kappa * np.array([solver.shapes().shape(d + 1) for d in range(len(costs))])
     fit = segment(y, groups=groups, loss=loss, noise="iid", min_size=min_size, factor=factor)
     assert len(fit.changepoints) == criterion.argmin()
     assert solver.to_caller(costs[criterion.argmin()]) == pytest.approx(

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from minpen._changepoints.shapes import lebarbier
 from minpen._selection.hull import Hull
+from minpen._selection.shapes import lebarbier_shape
 
 GAINS = {
     "convex": lambda rng, n: np.sort(rng.exponential(5, n))[::-1],
@@ -13,7 +13,11 @@ GAINS = {
     "ties": lambda rng, n: rng.integers(0, 3, n) * 4.0,
     "flat": lambda rng, n: np.zeros(n),
 }
-SHAPES = {"lebarbier": lebarbier, "linear": lambda size, n: 4 * size, "root": lambda size, n: 30 * size**0.5}
+SHAPES = {
+    "lebarbier": lebarbier_shape,
+    "linear": lambda size, n: 4 * size,
+    "root": lambda size, n: 30 * size**0.5,
+}
 
 
 def hull_of(curve, least, calls):
@@ -50,5 +54,5 @@ def test_the_search_finds_the_minimum_of_the_whole_curve(gains, shape, seed):
 def test_the_search_takes_few_passes():
     n, calls = 100_000, []
     curve = 1e7 / np.arange(1, n + 1)
-    hull_of(curve, 0, calls).minimise(lambda size: lebarbier(size, n))
+    hull_of(curve, 0, calls).minimise(lambda size: lebarbier_shape(size, n))
     assert len(calls) <= 5

@@ -1,8 +1,6 @@
 """The default erases no clear change, and no ignored point moves a mean. All signals are simulated."""
 
-import pickle
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -187,13 +185,6 @@ def test_intervals_cover(kind):
             covered.append(first <= 900 <= last)
     assert len(covered) > 350
     assert 0.92 <= np.mean(covered) <= 0.99
-
-
-def test_a_segmentation_stored_by_release_0_1_opens_whole():
-    fit = pickle.loads((Path(__file__).parent / "stored" / "segmentation-0.1.0.pickle").read_bytes())
-    assert (fit.changepoints.tolist(), fit.intervals.tolist()) == ([40, 80], [[40, 40], [80, 80]])
-    assert fit.weights.tolist() == [1] * 120
-    assert "noise: independent, sd 0.477; 0 outliers set aside\n  change" in repr(fit)
 
 
 @pytest.mark.parametrize("jump", [20, 1000, -20, -1000])

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 import minpen
-from minpen._variables import collections, criteria
+from minpen._selection import subset_sizes
+from minpen._variables import collections
 from minpen._variables.design import Design
 
 seeds = st.integers(0, 2**32 - 1)
@@ -126,10 +127,10 @@ def test_a_dense_response_gets_ridge_regression_and_a_warning(n, p):
 
 def test_of_two_minima_the_larger_is_taken():
     rss = np.ones(51)
-    rss[10:] = np.exp(-1.05 * criteria.penalised_deviance(rss, 100, 500, 2)[10] / 100)
-    assert criteria.with_unknown_variance(rss, 100, 500, 2).status == "ok"
+    rss[10:] = np.exp(-1.05 * subset_sizes.penalised_deviance(rss, 100, 500, 2)[10] / 100)
+    assert subset_sizes.with_unknown_variance(rss, 100, 500, 2).status == "ok"
     rss[10:] **= 0.9
-    found = criteria.with_unknown_variance(rss, 100, 500, 2)
+    found = subset_sizes.with_unknown_variance(rss, 100, 500, 2)
     assert (found.index, found.status[:10]) == (10, "two minima")
 
 

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from minpen._result import public
 
+
+@public("minpen")
 @dataclass(frozen=True)
 class Noise:
     """The kind of noise that was found.

@@ -24,6 +24,14 @@ class Observations:
     positions: Ints | None  # the caller's, if any point is left out
     group_edges: Ints  # the caller's positions, from 0 to the caller's length
     origin: Origin
+    gaps: tuple[Ints, Floats] | None = None  # the points after wide gaps, and the odds of a change at each
+
+    def as_dict(self) -> dict[str, Any]:
+        return vars(self) | {"origin": vars(self.origin)}
+
+    @classmethod
+    def from_dict(cls, origin: dict[str, Any], **fields: Any) -> Observations:
+        return cls(origin=Origin(**origin), **fields)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -71,6 +79,8 @@ class Observations:
 
 
 def observe(y: Any, weights: Any, groups: Any) -> Observations:
+    if isinstance(y, Observations):
+        return y
     y, origin = unwrap(y)
     values = as_floats(y, "y", ndim=(1, 2))
     if values.size > MAX_VALUES:

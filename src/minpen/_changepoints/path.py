@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +13,7 @@ from minpen._changepoints.losses import LOSSES
 from minpen._changepoints.observations import Observations, observe
 from minpen._changepoints.result import Segmentation, describe
 from minpen._changepoints.solver import StartsBySize
-from minpen._result import Result, read_only
+from minpen._result import Result, public, read_only
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 DEFAULT_MAX_SEGMENTS = 100
 
 
+@public("minpen")
 @dataclass(frozen=True, eq=False, repr=False)
 class SegmentationPath(Result):
     """The best segmentation with each number of segments.
@@ -37,6 +38,7 @@ class SegmentationPath(Result):
     _parameters: dict[str, Any]
     _data: Observations
     _starts: StartsBySize
+    _private_fields: ClassVar = {"_data": Observations.from_dict}
 
     @property
     def max_segments(self) -> int:
@@ -65,11 +67,11 @@ class SegmentationPath(Result):
         starts, cost = self._starts_of(n_segments), self.costs[n_segments - 1]
         return describe(self._data, starts, loss=self.loss, parameters=self._parameters, cost=cost)
 
-    def plot(self) -> Figure:
+    def plot(self, ax: Any = None) -> Figure:
         """Draw the cost against the number of segments."""
         from minpen._plots.segmentation import plot_path
 
-        return plot_path(self)
+        return plot_path(self, ax)
 
     def __repr__(self) -> str:
         fewest = self._data.n_groups
@@ -93,23 +95,27 @@ def segment_path(
     groups: ArrayLike | None = None,
     min_size: int = 1,
     loss: str = "gaussian",
+    progress: bool = False,
 ) -> SegmentationPath:
     """The exact best segmentation with 1, 2, ..., `max_segments` segments.
 
     Parameters
     ----------
-    y, weights, groups, min_size, loss
+    y, weights, groups, min_size, loss, progress
         As for `segment`.
     max_segments : int, optional
         By default 100, or as many as fit.
     """
     check_choice(loss, "loss", LOSSES)
     data = observe(y, weights, groups)
-    return solve_path(data, loss, max_segments, "max_segments", check_min_size(data, min_size))
+    return solve_path(data, loss, max_segments, "max_segments", check_min_size(data, min_size), progress)
 
 
-def solve_path(data: Observations, loss: str, size: int | None, name: str, min_size: int) -> SegmentationPath:
+def solve_path(
+    data: Observations, loss: str, size: int | None, name: str, min_size: int, progress: bool
+) -> SegmentationPath:
     solver = LOSSES[loss](data, False)
+    solver = replace(solver, progress=True) if progress else solver
     min_size = max(min_size, solver.least_size)
     most = len(data) if min_size == 1 else int(np.maximum(np.diff(data.boundaries) // min_size, 1).sum())
     size = min(DEFAULT_MAX_SEGMENTS + data.n_groups - 1, most) if size is None else as_count(size, name)

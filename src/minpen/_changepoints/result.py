@@ -5,7 +5,7 @@ from __future__ import annotations
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -14,11 +14,11 @@ from minpen._changepoints.frames import make_frame
 from minpen._changepoints.losses.gaussian import unit_free
 from minpen._changepoints.noise import Noise
 from minpen._changepoints.observations import Observations
-from minpen._changepoints.slope import SlopeHeuristic
 from minpen._kernels.segments import summarise
 from minpen._kernels.wander import Wanderer
-from minpen._result import Result, read_only
+from minpen._result import Result, public, read_only
 from minpen._selection.result import Calibration
+from minpen._selection.slope import SlopeHeuristic
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,6 +27,7 @@ SHOWN_CHANGES = 10
 LEAST_VARIANCE = 1e-18  # stands for none, in units of the typical step
 
 
+@public("minpen")
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Segmentation(Result):
     """Segments of constant level. Positions are the caller's, from 0, and segments are half-open.
@@ -67,6 +68,7 @@ class Segmentation(Result):
     _known_certainty: tuple[Floats, Ints] | None
     _weights: Floats | None = None  # if they are not the caller's
     _min_size: int = 1
+    _private_fields: ClassVar = {"_data": Observations.from_dict}
 
     @property
     def n_segments(self) -> int:
@@ -143,11 +145,11 @@ class Segmentation(Result):
         """A table with a row per segment: of pandas if the input was, and otherwise of polars."""
         return make_frame(self._data.origin, self.starts, self.ends, self.counts, self.means)
 
-    def plot(self) -> Figure:
-        """Draw the data with its segments and, if there is one, the calibration."""
+    def plot(self, ax: Any = None) -> Figure:
+        """Draw each channel with its segments, and then any calibration; on `ax`, as many as fit."""
         from minpen._plots.segmentation import plot_segmentation
 
-        return plot_segmentation(self)
+        return plot_segmentation(self, ax)
 
     def __repr__(self) -> str:
         n_changes = len(self.changepoints)

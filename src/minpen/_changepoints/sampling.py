@@ -13,12 +13,12 @@ def sample(array: Floats, size: int = 2001) -> Floats:
     return array[:: len(array) // size | 1]  # An odd stride sees both phases of an alternation.
 
 
-def middle(array: Floats) -> float:
+def high_median(array: Floats) -> float:
     """A median that is one of the values."""
     return float(np.partition(array, len(array) // 2)[len(array) // 2])
 
 
-def moves(steps: Floats) -> Floats:
+def nonzero_steps(steps: Floats) -> Floats:
     """A sample of the steps that are not zero; one step of 1 if there is none."""
     some = sample(steps)
     some = some[some > 0] if 2 * np.count_nonzero(some) > len(some) else sample(steps[steps > 0])

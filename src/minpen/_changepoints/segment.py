@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from concurrent.futures import Executor
+from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
@@ -13,7 +14,7 @@ from minpen._changepoints.losses.gaussian import Gaussian
 from minpen._changepoints.observations import observe
 from minpen._changepoints.path import check_min_size, solve_path
 from minpen._changepoints.result import Segmentation, describe
-from minpen._changepoints.slope import HUGE_PENALTY, SlopeHeuristic
+from minpen._selection.slope import HUGE_PENALTY, SlopeHeuristic
 
 NOISES = ("auto", "iid")
 
@@ -30,6 +31,7 @@ def segment(
     n_segments: int | None = None,
     min_size: int = 1,
     workers: int | Executor = 1,
+    progress: bool = False,
 ) -> Segmentation:
     """Split a signal where it changes. By default, the penalty comes from the data.
 
@@ -56,6 +58,8 @@ def segment(
         The fewest observed points in a segment. A shorter group is one segment.
     workers : int or concurrent.futures.Executor
         Threads, or an executor, among which to share the groups. The result does not depend on it.
+    progress : bool
+        Draw a bar on standard error while a search of quadratic time runs for over a second.
 
     Examples
     --------
@@ -72,17 +76,17 @@ def segment(
     data = observe(y, weights, groups)
     min_size = check_min_size(data, min_size)
     if n_segments is not None:
-        return solve_path(data, loss, n_segments, "n_segments", min_size).segmentation(n_segments)
+        return solve_path(data, loss, n_segments, "n_segments", min_size, progress).segmentation(n_segments)
 
     solver = LOSSES[loss](data, penalty is None)
+    solver = replace(solver, progress=True) if progress else solver
     min_size = max(min_size, solver.least_size)
     if penalty is not None:
         penalty = min(solver.from_caller(as_positive(penalty, "penalty", or_zero=True)), HUGE_PENALTY)
         [(cost, starts)], calibration = solver.penalised([penalty], min_size, workers), None
     elif noise == "auto" and isinstance(solver, Gaussian):
-        return describe(
-            data, min_size=min_size, **vars(segment_by_default(solver, factor, min_size, workers))
-        )
+        findings = segment_by_default(solver, data.gaps, factor, min_size, workers)
+        return describe(data, min_size=min_size, **vars(findings))
     else:
         heuristic = SlopeHeuristic(solver, min_size, workers)
         chosen = heuristic.select(factor)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
@@ -15,8 +14,8 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from minpen._arrays import Bools, Floats, Ints
-from minpen._changepoints.shapes import Rule
 from minpen._kernels import vector
+from minpen._selection.shapes import PenaltyShapes
 from minpen._workers import map_tasks
 
 POINTS_PER_TASK = 2**17
@@ -41,6 +40,7 @@ class Solver(ABC):
     offset: float = 0.0  # what the kernels leave out of every cost
     parameters: dict[str, Any] = field(default_factory=dict)  # the loss's, as estimated
     least_size: int = 1  # of a segment, whatever min_size is
+    progress: bool = False  # whether a long run draws a bar
 
     def __len__(self) -> int:
         return len(self.values)
@@ -54,7 +54,7 @@ class Solver(ABC):
         return len(self) - self.n_groups + 1
 
     @abstractmethod
-    def rule(self) -> Rule: ...
+    def shapes(self) -> PenaltyShapes: ...
 
     @abstractmethod
     def path(self, max_segments: int, min_size: int) -> tuple[Floats, StartsBySize]:
@@ -178,7 +178,7 @@ class QuadraticSolver(Solver):
         return list(zip(costs.tolist(), starts, strict=True))
 
     def _run(self, kernel: Callable[..., Any], lanes: Any, min_size: int) -> tuple[Floats, list[Ints]]:
-        with _progress() as progress:
+        with _progress_bar(self.progress) as progress:
             costs, changes = kernel(
                 self.cost,
                 self.values,
@@ -204,12 +204,12 @@ class QuadraticSolver(Solver):
 
 
 @contextmanager
-def _progress() -> Iterator[Callable[[int, int], None]]:
-    """Shows a bar on a terminal, once a kernel has run for a second."""
+def _progress_bar(wanted: bool) -> Iterator[Callable[[int, int], None]]:
+    """Shows on standard error, once a kernel has run for a second."""
     bars: list[Any] = []
 
     def show(done: int, total: int) -> None:
-        if not bars and sys.stderr and sys.stderr.isatty():
+        if wanted and not bars:
             from tqdm import tqdm
 
             layout = "segmenting {percentage:3.0f}%|{bar}| {elapsed}"

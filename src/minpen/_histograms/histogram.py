@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from minpen._arrays import Floats, as_floats, as_positive, check_choice
-from minpen._histograms import criteria
 from minpen._histograms.axis import Axis, as_limits, usable
 from minpen._histograms.extremes import find_bulk, with_outer_bins
 from minpen._histograms.irregular import irregular_edges
 from minpen._histograms.regular import by_least_squares, by_likelihood, ignore_spikes
 from minpen._histograms.resampling import check_folds
 from minpen._histograms.result import Histogram
+from minpen._selection import bin_counts
 
-CRITERIA = (*criteria.NAMES, "cv", "v-fold")
+CRITERIA = (*bin_counts.NAMES, "cv", "v-fold")
 BINS = ("regular", "irregular")
 MAX_COLUMNS = 16
 
@@ -84,14 +84,14 @@ def histogram(
         near = columns.compress(usable(columns, np.array(bulk)), axis=1)
         near_margins = [x[(low <= x) & (x <= high)] for x, (low, high) in zip(margins, bulk, strict=True)]
     axes = [Axis(x, None if limits is None else limits[j], resolution) for j, x in enumerate(near_margins)]
-    likelihood = criteria.Likelihood(criterion, near.shape[1], overpenalty, irregular=bins == "irregular")
+    likelihood = bin_counts.Likelihood(criterion, near.shape[1], overpenalty, irregular=bins == "irregular")
     if bins == "irregular":
         edges = [irregular_edges(columns[0], axes[0], likelihood)]
     else:
         if resolution != 0:
             for axis, margin in zip(axes, near_margins, strict=True):
                 ignore_spikes(axis, margin)
-        if criterion in criteria.NAMES:
+        if criterion in bin_counts.NAMES:
             grid = by_likelihood(near, axes, likelihood)
         else:
             grid = by_least_squares(near, axes, folds, seed, unbiased=criterion == "v-fold")
@@ -119,7 +119,7 @@ def check_options(
     if n_columns > MAX_COLUMNS:
         raise ValueError(f"x has {n_columns} columns, and the limit is {MAX_COLUMNS}; a point is one row")
     if bins == "irregular":
-        check_choice(criterion, "with irregular bins, criterion", criteria.NAMES)
+        check_choice(criterion, "with irregular bins, criterion", bin_counts.NAMES)
         if n_columns > 1:
             raise ValueError(f"irregular bins need one column, not {n_columns}")
         if overpenalty == "auto":

@@ -6,9 +6,9 @@ import numpy as np
 
 from minpen._arrays import Floats, Ints
 from minpen._histograms.axis import NARROWEST_BIN, Axis
-from minpen._histograms.criteria import Likelihood
 from minpen._histograms.rounding import FREQUENT, gaps_between_values
 from minpen._kernels import vector
+from minpen._selection.bin_counts import Likelihood
 
 EXACT_CELLS = 2000
 THINNED_CELLS = 600

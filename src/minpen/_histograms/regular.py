@@ -9,9 +9,9 @@ import numpy as np
 from minpen._arrays import Floats, Ints
 from minpen._histograms.axis import Axis
 from minpen._histograms.counts import Counts
-from minpen._histograms.criteria import Likelihood
 from minpen._histograms.extremes import without_spikes
 from minpen._histograms.search import Search
+from minpen._selection.bin_counts import Likelihood
 
 
 def ignore_spikes(axis: Axis, x: Floats) -> None:

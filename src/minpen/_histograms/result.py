@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from minpen._arrays import Floats, Ints, as_floats
-from minpen._result import Result, read_only
+from minpen._result import Result, public, read_only
 from minpen._selection.result import Calibration
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@public("minpen")
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Histogram(Result):
     """A histogram whose bins were chosen from the data.
@@ -50,10 +51,6 @@ class Histogram(Result):
     def __post_init__(self) -> None:
         super().__post_init__()
         vars(self)["axes"] = tuple(map(read_only, self.axes))
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self.__post_init__()
 
     @property
     def edges(self) -> Any:
@@ -93,6 +90,7 @@ class Histogram(Result):
         return text
 
 
+@public("minpen")
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Regressogram(Result):
     """A step function of x that estimates the mean of y.

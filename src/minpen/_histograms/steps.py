@@ -9,12 +9,12 @@ from minpen._arrays import Bools, Floats, Ints
 from minpen._changepoints.path import SegmentationPath, segment_path
 from minpen._changepoints.segment import segment
 from minpen._histograms.axis import LARGEST_VALUE, Axis
-from minpen._histograms.criteria import slope_heuristic
 from minpen._histograms.resampling import SCHEMES, balanced_folds, penalty_weights
 from minpen._histograms.rounding import runs
 from minpen._histograms.search import Search
 from minpen._kernels.bin_squares import bin_squares
 from minpen._kernels.bins import Ranks
+from minpen._selection.bin_counts import slope_heuristic
 from minpen._selection.result import Calibration
 
 MIN_SIZE = 3  # Arlot's: with fewer points, resampling cannot estimate a bin's variance.

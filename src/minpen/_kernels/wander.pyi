@@ -9,7 +9,9 @@ class Wanderer:
     are groups' edges. `models` has a row (scatter, wave, drift, memory) for each group, or one for all.
     """
 
-    def __init__(self, values: Floats, weights: Floats | None, spreads: Floats | None) -> None: ...
+    def __init__(
+        self, values: Floats, weights: Floats | None, spreads: Floats | None, odds: Floats | None = None
+    ) -> None: ...
     def select(
         self,
         edges: Ints,

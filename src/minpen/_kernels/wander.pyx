@@ -17,6 +17,7 @@ cdef extern from "wander/select.hpp" namespace "minpen::wander" nogil:
         const double* values
         const double* weights
         const double* spreads
+        const double* odds
 
     cdef struct Curve:
         const double* values
@@ -27,6 +28,7 @@ cdef extern from "wander/select.hpp" namespace "minpen::wander" nogil:
         double per_place, spacing, tail
         Py_ssize_t shortest
         Curve by_log_jump, by_level
+        double largest_discount
 
     cdef struct Rescaling:
         double prior_points, least
@@ -88,14 +90,15 @@ cdef class Wanderer:
     cdef Signal signal
     cdef object arrays  # keeps alive what `signal` points into
 
-    def __init__(self, values, weights, spreads):
-        self.arrays = values, weights, spreads
-        self.signal = Signal(first_or_null(values), first_or_null(weights), first_or_null(spreads))
+    def __init__(self, values, weights, spreads, odds=None):
+        self.arrays = values, weights, spreads, odds
+        self.signal = Signal(first_or_null(values), first_or_null(weights), first_or_null(spreads),
+                             first_or_null(odds))
 
     def select(self, const Py_ssize_t[::1] edges, const Py_ssize_t[::1] firsts, const Py_ssize_t[::1] lasts,
                const double[:, ::1] models, const double[::1] base_prices, prices, rescaling):
         cdef Prices tariff = Prices(prices.per_place, prices.spacing, prices.tail, prices.shortest,
-                                    curve_of(prices.by_log_jump), curve_of(prices.by_level))
+                                    curve_of(prices.by_log_jump), curve_of(prices.by_level), prices.largest_discount)
         cdef Rescaling limits
         cdef const Rescaling* given_limits = NULL
         if rescaling is not None:

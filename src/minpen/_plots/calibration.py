@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import textwrap
+from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from minpen._arrays import Floats
+from minpen._plots.panels import panels
 from minpen._selection.curve import Curve
 from minpen._selection.methods import plateaus
 from minpen._selection.result import Calibration
@@ -17,19 +17,20 @@ from minpen._selection.result import Calibration
 MODELS, FIT, SELECTED = "0.55", "C0", "C3"
 
 
-def plot_calibration(calibration: Calibration) -> Figure:
+def plot_calibration(calibration: Calibration, given: Any) -> Any:
     # Plateaus and jumps need the whole curve, which only a table of models has.
     views = (draw_slope, draw_plateaus, draw_jump) if calibration.choices else (draw_slope, draw_criterion)
-    figure, axes = plt.subplots(1, len(views), figsize=(4.3 * len(views), 3.8), layout="constrained")
-    for draw, ax in zip(views, axes, strict=True):
+    axes = panels(given, [1] * len(views), (4.3 * len(views), 3.8))
+    for draw, ax in zip(views, axes, strict=False):
         draw(ax, calibration)
-    return with_status(figure, calibration)
+    return with_status(axes[0], calibration, given is None)
 
 
-def with_status(figure: Figure, calibration: Calibration) -> Figure:
+def with_status(ax: Axes, calibration: Calibration, owns_figure: bool) -> Any:
     if calibration.status != "ok":
-        figure.suptitle(textwrap.fill(calibration.status, 100), color=SELECTED, fontsize="medium")
-    return figure
+        write, width = (ax.figure.suptitle, 100) if owns_figure else (ax.set_title, 50)
+        write(textwrap.fill(calibration.status, width), color=SELECTED, fontsize="medium")
+    return ax.figure
 
 
 def draw_slope(ax: Axes, calibration: Calibration) -> None:

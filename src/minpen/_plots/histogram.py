@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 
 from minpen._arrays import Floats
 from minpen._histograms.result import Histogram, Regressogram
+from minpen._plots.panels import panels
 
 MAX_POINTS = 20_000
 
 
 def plot_histogram(hist: Histogram, ax: Axes | None) -> Any:
-    ax = ax or plt.subplots(layout="constrained")[1]
+    [ax] = panels(ax, [1])
     if len(hist.axes) == 1:
         ax.stairs(hist.density, hist.edges, fill=True, color="C0", alpha=0.35)
         ax.stairs(hist.density, hist.edges, color="C0")  # Shows bins narrower than a pixel.
@@ -34,7 +34,7 @@ def plot_histogram(hist: Histogram, ax: Axes | None) -> Any:
 
 
 def plot_regressogram(fit: Regressogram, ax: Axes | None) -> Any:
-    ax = ax or plt.subplots(layout="constrained")[1]
+    [ax] = panels(ax, [1])
     shown = slice(None, None, len(fit.x) // MAX_POINTS + 1)
     ax.plot(fit.x[shown], fit.y[shown], ".", color="0.65", markersize=3, rasterized=True)
     ax.stairs(fit.means, fit.edges, baseline=None, color="C3", linewidth=2, zorder=3)

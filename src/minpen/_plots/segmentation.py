@@ -8,13 +8,13 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from minpen._arrays import Floats, Ints
 from minpen._changepoints.path import SegmentationPath
 from minpen._changepoints.result import Segmentation
 from minpen._plots.calibration import draw_slope
+from minpen._plots.panels import panels
 from minpen._selection.result import Calibration
 
 POINTS, SEGMENTS, OUTLIERS = "0.35", "#D55E00", "#0072B2"
@@ -23,16 +23,13 @@ MAX_POINTS = 200_000  # More are thinned; outliers never are.
 MAX_MARKED = 60  # intervals, or edges of groups
 
 
-def plot_segmentation(fit: Segmentation) -> Figure:
+def plot_segmentation(fit: Segmentation, given: Any) -> Any:
     data = fit._data
     values, means = data.values.reshape(len(data), -1), fit.means.reshape(fit.n_segments, -1)
-    n_shown = min(values.shape[1], MAX_CHANNELS)
-    figure = plt.figure(figsize=(11, max(3.6, 1.2 * n_shown)), layout="constrained")
-    grid = figure.add_gridspec(n_shown, 2, width_ratios=[3, 1])
-    columns = slice(0, 1 if fit.calibration else 2)
-    axes = [figure.add_subplot(grid[0, columns])]
-    axes += [figure.add_subplot(grid[row, columns], sharex=axes[0]) for row in range(1, n_shown)]
-
+    n_shown = min(values.shape[1], MAX_CHANNELS if given is None else np.size(given))
+    given = _new_axes(n_shown, fit.calibration is not None) if given is None else given
+    every = panels(given, [1] * (n_shown + (fit.calibration is not None)))
+    axes = every[:n_shown]
     axis = _Axis(data.origin.dates)
     positions = data.locate(np.arange(len(data)))
     for channel, ax in enumerate(axes):
@@ -47,11 +44,20 @@ def plot_segmentation(fit: Segmentation) -> Figure:
     axes[0].set_title(title, loc="left", fontsize=10)
     if fit.noise:
         axes[0].set_title(f"noise: {fit.noise}", loc="right", fontsize=9)
-    if fit.calibration:
-        draw_calibration(figure.add_subplot(grid[:, 1]), fit.calibration, fit.n_segments)
-    for ax in figure.axes:
+    if fit.calibration and len(every) > n_shown:
+        draw_calibration(every[-1], fit.calibration, fit.n_segments)
+    for ax in every:
         ax.spines[["top", "right"]].set_visible(False)
-    return figure
+    return axes[0].figure
+
+
+def _new_axes(n_channels: int, with_calibration: bool) -> list[Axes]:
+    figure = plt.figure(figsize=(11, max(3.6, 1.2 * n_channels)), layout="constrained")
+    grid = figure.add_gridspec(n_channels, 2, width_ratios=[3, 1])
+    columns = slice(0, 1 if with_calibration else 2)
+    axes = [figure.add_subplot(grid[0, columns])]
+    axes += [figure.add_subplot(grid[row, columns], sharex=axes[0]) for row in range(1, n_channels)]
+    return axes + [figure.add_subplot(grid[:, 1]) for _ in range(with_calibration)]
 
 
 def draw_calibration(ax: Axes, calibration: Calibration, n_segments: int) -> None:
@@ -115,10 +121,10 @@ def _draw_signal(
     ax.plot(axis.at(fit.outliers), edge, "x", color=OUTLIERS, ms=4, mew=0.8, clip_on=False, in_layout=False)
 
 
-def plot_path(path: SegmentationPath) -> Figure:
-    figure, ax = plt.subplots(layout="constrained")
+def plot_path(path: SegmentationPath, given: Any) -> Any:
+    [ax] = panels(given, [1])
     ax.plot(np.arange(1, path.max_segments + 1), path.costs, ".-", color=POINTS, linewidth=0.8)
     ax.set(xlabel="segments", ylabel=f"{path.loss} cost")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.spines[["top", "right"]].set_visible(False)
-    return figure
+    return ax.figure

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import matplotlib.pyplot as plt
+from typing import Any
+
 import numpy as np
-from matplotlib.figure import Figure
 
 from minpen._plots.calibration import MODELS, SELECTED, draw_criterion, draw_slope, with_status
+from minpen._plots.panels import panels
 from minpen._variables.denoise import Denoised
 from minpen._variables.select import Selection
 
 MAX_LABELS = 30
 
 
-def plot_selection(selection: Selection) -> Figure:
-    figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4), layout="constrained")
+def plot_selection(selection: Selection, given: Any) -> Any:
+    left, *beside = panels(given, [1, 1], (10, 4))
     support = selection.support
     if len(support) <= MAX_LABELS:
         labels = [selection.names[j][:40] if selection.names else str(j) for j in support]
@@ -27,17 +28,19 @@ def plot_selection(selection: Selection) -> Figure:
         left.stem(support, selection.coef[support], markerfmt=".", basefmt=MODELS)
         left.set(xlabel="variable", ylabel="coefficient", xlim=(-1, len(selection.coef)))
     left.set_title(f"{len(support)} of {len(selection.coef)} variables")
-    draw_criterion(right, selection.calibration)
-    right.set(xlabel="number of variables", ylabel="residual sum of squares")
-    return with_status(figure, selection.calibration)
+    for right in beside:
+        draw_criterion(right, selection.calibration)
+        right.set(xlabel="number of variables", ylabel="residual sum of squares")
+    return with_status(left, selection.calibration, given is None)
 
 
-def plot_denoised(denoised: Denoised) -> Figure:
-    figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4), width_ratios=(2, 1), layout="constrained")
+def plot_denoised(denoised: Denoised, given: Any) -> Any:
+    left, *beside = panels(given, [2, 1], (11, 4))
     left.plot(denoised.y, ".", color=MODELS, markersize=2, rasterized=True)
     left.plot(denoised.fitted, color=SELECTED, linewidth=1.2)
     left.set_title(f"{len(denoised.support)} coefficients, basis {denoised.basis}", parse_math=False)
     left.set(xlabel="position", ylabel="value")
-    draw_slope(right, denoised.calibration)
-    right.set(xlabel="number of coefficients", ylabel="residual sum of squares")
-    return with_status(figure, denoised.calibration)
+    for right in beside:
+        draw_slope(right, denoised.calibration)
+        right.set(xlabel="number of coefficients", ylabel="residual sum of squares")
+    return with_status(left, denoised.calibration, given is None)

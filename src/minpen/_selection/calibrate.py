@@ -11,7 +11,7 @@ from minpen._arrays import Floats, as_count, as_floats, as_positive, check_choic
 from minpen._selection import methods
 from minpen._selection.curve import Curve
 from minpen._selection.doubts import too_few_large_models, warn_if_doubtful
-from minpen._selection.result import Calibration, Choice
+from minpen._selection.result import Calibration, Choice, penalise
 from minpen._selection.terms import fit_terms
 
 ESTIMATORS = ("slope", "ddse", "jump", "threshold", "window")
@@ -110,14 +110,14 @@ def calibrate_quietly(
     estimate, choices = _estimate(curve, final, method, factor, n_samples or len(curve))
     index = int(final.select(factor * estimate.kappa))
     doubt = estimate.doubt or too_few_large_models(curve, complexity[index])
-    return Calibration(
-        contrast=contrast,
-        shape=shape,
-        complexity=complexity,
+    return penalise(
+        contrast,
+        shape,
+        complexity,
+        estimate.kappa,
+        factor,
+        method,
         index=index,
-        kappa=estimate.kappa,
-        factor=factor,
-        method=method,
         fitted_range=None if estimate.fitted is None else curve.span(estimate.fitted),
         status=doubt or "ok",
         choices=choices,

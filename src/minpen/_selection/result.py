@@ -1,14 +1,12 @@
-"""The result of a calibration."""
+"""The result of a calibration, and the one function that builds it."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
 from minpen._arrays import Floats
-from minpen._result import Result
+from minpen._result import Result, public
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,6 +20,7 @@ class Choice(NamedTuple):
     row: int
 
 
+@public("minpen")
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Calibration(Result):
     """A penalty calibrated from the data, and the model that it selects.
@@ -63,6 +62,13 @@ class Calibration(Result):
     optimal_shape: Floats | None = None
     term_kappas: Floats | None = None
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        vars(self)["choices"] = tuple(map(Choice._make, self.choices))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"choices": tuple(map(tuple, self.choices))}
+
     @property
     def penalty(self) -> Floats:
         """The final penalty of each model."""
@@ -71,13 +77,17 @@ class Calibration(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, in types that JSON can hold. A missing number is None."""
-        return {name: _plain(value) for name, value in vars(self).items()}
+        import orjson
 
-    def plot(self) -> Figure:
-        """Draw the slope and, after `calibrate`, the plateaus and the dimension jump."""
+        from minpen._json import to_json
+
+        return orjson.loads(to_json(vars(self)))
+
+    def plot(self, ax: Any = None) -> Figure:
+        """Draw the slope and, after `calibrate`, the plateaus and the jump; on `ax`, as many as fit."""
         from minpen._plots.calibration import plot_calibration
 
-        return plot_calibration(self)
+        return plot_calibration(self, ax)
 
     def __repr__(self) -> str:
         lines = [
@@ -95,11 +105,21 @@ class Calibration(Result):
         return "\n".join(lines)
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, Choice):
-        return value._asdict()
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return None if isinstance(value, float) and not np.isfinite(value) else value
+def penalise(
+    contrast: Floats,
+    shape: Floats,
+    complexity: Floats,
+    kappa: float,
+    factor: float,
+    method: str,
+    *,
+    index: int | None = None,
+    optimal_shape: Floats | None = None,
+    **facts: Any,
+) -> Calibration:
+    """Selects the first row of least penalised contrast, unless a search has found its `index` already."""
+    if index is None:
+        final_shape = shape if optimal_shape is None else optimal_shape / 2
+        index = int((contrast + factor * kappa * final_shape).argmin())
+    facts |= {"contrast": contrast, "shape": shape, "complexity": complexity, "optimal_shape": optimal_shape}
+    return Calibration(index=index, kappa=float(kappa), factor=factor, method=method, **facts)

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from minpen._arrays import Floats, Ints, as_floats, as_positive
-from minpen._result import Result
+from minpen._result import Result, public
+from minpen._selection import subset_sizes
 from minpen._selection.doubts import warn_if_doubtful
 from minpen._selection.result import Calibration
-from minpen._variables import criteria
 from minpen._variables.bases import BASES, as_bases
 from minpen._variables.design import standardise, tail_squares
 
@@ -23,6 +23,7 @@ MIN_LENGTH = 16
 ROUNDING = 1e-26  # The share of the sum of squares that a transform may get wrong.
 
 
+@public("minpen")
 @dataclass(frozen=True, eq=False, repr=False)
 class Denoised(Result):
     """A signal rebuilt from its largest coefficients.
@@ -51,11 +52,11 @@ class Denoised(Result):
     threshold: float
     calibration: Calibration
 
-    def plot(self) -> Figure:
-        """Draw the signal and the contrast curve."""
+    def plot(self, ax: Any = None) -> Figure:
+        """Draw the signal and the contrast curve; on `ax`, as many as fit."""
         from minpen._plots.variables import plot_denoised
 
-        return plot_denoised(self)
+        return plot_denoised(self, ax)
 
     def __repr__(self) -> str:
         return (
@@ -105,7 +106,7 @@ def denoise(y: ArrayLike, *, basis: Any = None, factor: float = 2) -> Denoised:
     for label, (forward, _) in bases.items():
         coef = np.asarray(forward(scaled.copy()), dtype=float)
         rss = tail_squares(np.append(np.sort(np.abs(coef))[::-1], 0))
-        fits[label] = coef, criteria.with_sorted_coefficients(rss, factor, ROUNDING)
+        fits[label] = coef, subset_sizes.with_sorted_coefficients(rss, factor, ROUNDING)
     label = _best_basis({label: calibration for label, (_, calibration) in fits.items()})
 
     coef, calibration = fits[label]
@@ -114,7 +115,7 @@ def denoise(y: ArrayLike, *, basis: Any = None, factor: float = 2) -> Denoised:
     kept[support] = coef[support] * unit
     fitted = np.asarray(bases[label][1](kept.copy()), dtype=float)
     threshold = float(np.abs(kept[support]).min(initial=np.inf))
-    calibration = criteria.in_units(calibration, unit)
+    calibration = subset_sizes.in_units(calibration, unit)
     warn_if_doubtful(calibration)
     return Denoised(y, fitted, label, kept, support, threshold, calibration)
 

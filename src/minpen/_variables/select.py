@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from minpen._arrays import Floats, Ints, as_floats, as_positive, check_choice
-from minpen._result import Result
+from minpen._result import Result, public
+from minpen._selection import subset_sizes
 from minpen._selection.calibrate import calibrate_quietly
 from minpen._selection.doubts import warn_if_doubtful
 from minpen._selection.result import Calibration
-from minpen._variables import collections, criteria, dense
+from minpen._variables import collections, dense
 from minpen._variables.collections import Subsets
 from minpen._variables.design import Design
 
@@ -29,6 +30,7 @@ RIDGE_BETTER = "no sparse model: ridge regression on all the columns explains th
 RIDGE_RETURNED = f"{RIDGE_BETTER}, and is returned. For a subset all the same, use method='lasso'"
 
 
+@public("minpen")
 @dataclass(frozen=True, eq=False, repr=False)
 class Selection(Result):
     """The selected variables, refitted by least squares.
@@ -66,11 +68,11 @@ class Selection(Result):
             raise ValueError("X must have the columns that the selection was among, in the same order")
         return table[:, self.support] @ self.coef[self.support] + self.intercept
 
-    def plot(self) -> Figure:
-        """Draw the coefficients and the penalised criterion."""
+    def plot(self, ax: Any = None) -> Figure:
+        """Draw the coefficients and the penalised criterion; on `ax`, as many as fit."""
         from minpen._plots.variables import plot_selection
 
-        return plot_selection(self)
+        return plot_selection(self, ax)
 
     def __repr__(self) -> str:
         lines = [
@@ -126,7 +128,7 @@ def select_variables(
 
     if design.p == 0 or not design.y.any():
         subsets = Subsets(np.array([design.y @ design.y]), [design.columns])
-        calibration = criteria.with_variance(subsets.rss, np.zeros(1), subsets.rss[0] / design.n, factor)
+        calibration = subset_sizes.with_variance(subsets.rss, np.zeros(1), subsets.rss[0] / design.n, factor)
     elif method == "ordered":
         subsets, calibration = _select_ordered(design, factor)
     else:
@@ -142,7 +144,7 @@ def select_variables(
             calibration = replace(calibration, status=RIDGE_RETURNED)
         elif lead > CLEAR_LEAD:
             calibration = replace(calibration, status=RIDGE_BETTER)
-    calibration = criteria.in_units(calibration, design.units[-1])
+    calibration = subset_sizes.in_units(calibration, design.units[-1])
     warn_if_doubtful(calibration)
     return Selection(
         design.columns[subset], *design.to_caller(subset, values), _names(X), method, calibration
@@ -153,10 +155,10 @@ def _select_ordered(design: Design, factor: float) -> tuple[Subsets, Calibration
     subsets = collections.ordered(design)
     sizes = np.arange(len(subsets.rss), dtype=float)
     rank = len(sizes) - 1
-    if criteria.leaves_enough(design.n, rank):
-        variance = criteria.residual_variance(subsets.rss[-1], design.n - rank)
-        return subsets, criteria.with_variance(subsets.rss, sizes, variance, factor)
-    rss = np.maximum(subsets.rss, criteria.EXACT_FIT)
+    if subset_sizes.leaves_enough(design.n, rank):
+        variance = subset_sizes.residual_variance(subsets.rss[-1], design.n - rank)
+        return subsets, subset_sizes.with_variance(subsets.rss, sizes, variance, factor)
+    rss = np.maximum(subsets.rss, subset_sizes.EXACT_FIT)
     return subsets, calibrate_quietly(rss, sizes, None, design.n, "median", factor, optimal_shape=None)
 
 
@@ -166,22 +168,24 @@ def _select_any(design: Design, method: str, orthogonal: bool, factor: float) ->
     max_size = p if n > p else n // 2
 
     def choose(rss: Floats) -> Calibration:
-        if not criteria.leaves_enough(n, p):
+        if not subset_sizes.leaves_enough(n, p):
             if orthogonal:
-                found = criteria.with_sorted_coefficients(rss, factor)
+                found = subset_sizes.with_sorted_coefficients(rss, factor)
             else:
-                found = criteria.with_unknown_variance(rss, n, p, factor)
+                found = subset_sizes.with_unknown_variance(rss, n, p, factor)
             # Both assume that many variables are noise.
-            if not criteria.is_too_large(found.kappa, residual, n - p):
+            if not subset_sizes.is_too_large(found.kappa, residual, n - p):
                 return found
-        variance = criteria.residual_variance(residual, n - p)
-        return criteria.with_variance(rss, criteria.complete_shape(rss, p), variance, factor)
+        variance = subset_sizes.residual_variance(residual, n - p)
+        return subset_sizes.with_variance(rss, subset_sizes.complete_shape(rss, p), variance, factor)
 
     if orthogonal:
         subsets = collections.by_coefficient(design)
     elif method == "lasso":
         for subsets, path_rss in collections.along_lasso(design, max_size):
-            if 2 * choose(subsets.rss).index < len(path_rss) and criteria.only_noise_is_left(path_rss, n, p):
+            if 2 * choose(subsets.rss).index < len(path_rss) and subset_sizes.only_noise_is_left(
+                path_rss, n, p
+            ):
                 break
     elif p <= SEARCH_LIMIT:
         subsets = collections.by_search(design, max_size)
@@ -196,13 +200,13 @@ def _select_any(design: Design, method: str, orthogonal: bool, factor: float) ->
 def _lead_of_ridge(design: Design, subset: Ints, calibration: Calibration) -> tuple[float, Floats]:
     """By how much deviance ridge regression beats the penalised subset, and its coefficients."""
     # The subset can absorb the signs of further signal: if it is the larger of two minima, or p is near n.
-    square = not criteria.leaves_enough(design.n, design.p) and design.p < 1.5 * design.n
+    square = not subset_sizes.leaves_enough(design.n, design.p) and design.p < 1.5 * design.n
     absorbed = calibration.status.startswith("two minima") or (square and len(subset) <= 0.4 * design.n)
     if not (absorbed or dense.leaves_signal(design, subset)):
         return 0, np.empty(0)
     deviance, coef = dense.ridge_regression(design)
     rss = calibration.contrast[: len(subset) + 1]
-    return criteria.penalised_deviance(rss, design.n, design.p, calibration.factor).min() - deviance, coef
+    return subset_sizes.penalised_deviance(rss, design.n, design.p, calibration.factor).min() - deviance, coef
 
 
 def _observed(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:

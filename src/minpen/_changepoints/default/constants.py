@@ -21,6 +21,7 @@ OWN_MODEL_PRICE = 30.0  # for a group
 # Selection
 SEGMENT_PRICE, SEGMENT_PRICE_IF_WANDERING = 8.0, 2.5  # The second is added.
 PLACE_PRICE = 2.5  # times the log of the number of places that a segment could take
+GAP_DISCOUNT = 4.0  # the most by which a change is cheaper at a wide gap between probes
 TAIL_PRICE = 0.5  # times kurtosis * log(n)² / length
 KURTOSIS_PER_SKEW = 7.0  # The kurtosis counts as at least this times the skewness beyond 1.
 RARITY_PRICE = 9.0  # times the log of how rare its level is, and its jump

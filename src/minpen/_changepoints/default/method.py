@@ -15,11 +15,11 @@ from minpen._changepoints.default.wander import Wander, measure_wander
 from minpen._changepoints.default.weighing import Weighed, weigh
 from minpen._changepoints.losses.gaussian import Gaussian
 from minpen._changepoints.noise import Noise
-from minpen._changepoints.sampling import middle, sample
-from minpen._changepoints.slope import SlopeHeuristic
+from minpen._changepoints.sampling import high_median, sample
 from minpen._kernels.segments import summarise
 from minpen._kernels.wander import Wanderer
 from minpen._selection.result import Calibration
+from minpen._selection.slope import SlopeHeuristic
 
 HUGE_FACTOR = 1e50
 MANY_CANDIDATES = 2000
@@ -37,7 +37,9 @@ class Findings:
     certainty: tuple[Floats, Ints] | None
 
 
-def segment_by_default(raw: Gaussian, factor: float, min_size: int, workers: int | Executor) -> Findings:
+def segment_by_default(
+    raw: Gaussian, gaps: tuple[Ints, Floats] | None, factor: float, min_size: int, workers: int | Executor
+) -> Findings:
     spikes = spikes_on_noiseless_steps(raw)
     if spikes is not None:
         values = raw.values.copy()
@@ -56,11 +58,16 @@ def segment_by_default(raw: Gaussian, factor: float, min_size: int, workers: int
         chosen = heuristic.select_quickly(factor)
     calibration, candidates = heuristic.calibration(chosen, factor), np.append(chosen.model, len(raw))
     del heuristic
-    wander = measure_wander(weighed, np.append(usual.model, len(raw)), len(chosen.model) > raw.n_groups)
+    odds = None
+    if gaps is not None:
+        odds, candidates = np.ones(len(raw)), np.union1d(candidates, gaps[0])
+        odds[gaps[0]] = gaps[1]
+    wander = measure_wander(weighed, np.append(usual.model, len(raw)), len(candidates) > raw.n_groups + 1)
 
     shortest = max(min_size, 2)
-    edges = select(weighed, wander, candidates, factor, shortest)
-    edges, evidence, intervals = place(raw, weighed, wander, edges, shortest)
+    signal = Wanderer(solver.values, solver.weights, weighed.spreads, odds)
+    edges = select(signal, weighed, wander, candidates, factor, shortest)
+    edges, evidence, intervals = place(signal, raw, weighed, wander, edges, shortest)
     noise = _describe_noise(raw, weighed, wander, edges[:-1])
     reweighed = weighed.spreads is not None or weighed.tail_heaviness > 0
     weights = solver.weights * raw.weight_scale if reweighed and solver.weights is not None else None
@@ -76,17 +83,18 @@ def spikes_on_noiseless_steps(raw: Gaussian) -> Ints | None:
     count = np.count_nonzero(alone)
     if count > 2 + len(raw) / 50 or (alone[1:] & alone[:-1]).any():
         return None
-    rare_events = count > 2 + np.count_nonzero(raw.values != middle(sample(raw.values))) / 50
+    rare_events = count > 2 + np.count_nonzero(raw.values != high_median(sample(raw.values))) / 50
     held_readings = np.count_nonzero(raw.moved()) > 20 + len(raw) / 4
     return None if rare_events or held_readings else np.flatnonzero(alone)
 
 
-def select(weighed: Weighed, wander: Wander, candidates: Ints, factor: float, shortest: int) -> Ints:
+def select(
+    signal: Wanderer, weighed: Weighed, wander: Wander, candidates: Ints, factor: float, shortest: int
+) -> Ints:
     """The edges that minimise the generalised sum of squares plus the segments' prices."""
     solver, share = weighed.solver, min(factor, HUGE_FACTOR) / 2
     if len(candidates) == len(solver.boundaries):
         return candidates
-    signal = Wanderer(solver.values, solver.weights, weighed.spreads)
     base_price = constants.SEGMENT_PRICE + wander.belief * constants.SEGMENT_PRICE_IF_WANDERING
 
     def choose(edges: Ints, share: float, prices: Prices) -> Ints:
@@ -96,7 +104,8 @@ def select(weighed: Weighed, wander: Wander, candidates: Ints, factor: float, sh
 
     def prices_among(edges: Ints, share: float) -> Prices:
         spacing = len(solver) / (len(edges) - 1)
-        return Prices(share * tail_price(weighed), shortest, share * constants.PLACE_PRICE, spacing)
+        tail, per_place = share * tail_price(weighed), share * constants.PLACE_PRICE
+        return Prices(tail, shortest, per_place, spacing, largest_discount=share * constants.GAP_DISCOUNT)
 
     if len(candidates) > MANY_CANDIDATES:  # The hopeless ones go first, to save time.
         candidates = choose(candidates, min(share, 1) / 2, Prices(0, 1))
@@ -117,11 +126,10 @@ def select(weighed: Weighed, wander: Wander, candidates: Ints, factor: float, sh
 
 
 def place(
-    raw: Gaussian, weighed: Weighed, wander: Wander, edges: Ints, shortest: int
+    signal: Wanderer, raw: Gaussian, weighed: Weighed, wander: Wander, edges: Ints, shortest: int
 ) -> tuple[Ints, Floats, Ints]:
     """The edges in their final places, and each change's evidence and interval."""
     solver = weighed.solver
-    signal = Wanderer(solver.values, solver.weights, weighed.spreads)
     edges, intervals, jumps, errors = signal.place(
         edges, edges.searchsorted(solver.boundaries), wander.models, shortest, True
     )

@@ -29,6 +29,7 @@ class Prices(NamedTuple):
     spacing: float = 1.0  # of changes
     by_log_jump: Curve | None = None
     by_level: Curve | None = None
+    largest_discount: float = 0.0  # for a change at a wide gap
 
 
 def tail_price(weighed: Weighed) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from minpen._arrays import Bools, Floats, Ints
 from minpen._changepoints.default import constants
-from minpen._changepoints.sampling import MEDIAN_STEP, middle, moves, sample
+from minpen._changepoints.sampling import MEDIAN_STEP, high_median, nonzero_steps, sample
 from minpen._kernels import local
 
 CHANCE = 0.7  # Over a window, it is the variance of the log of a local mean step in Gaussian noise.
@@ -18,7 +18,7 @@ PRECISE = 2**15  # points from which a median is as good as exact
 
 def resolution(steps: Floats) -> float:
     """The least noise that is believed. The more values are tied, the nearer it is to the median move."""
-    sizes = moves(steps)
+    sizes = nonzero_steps(steps)
     tied = 1 - np.count_nonzero(steps) / len(steps)
     ranks = [int(len(sizes) * min(max(tied, 0.02), 0.5)), len(sizes) // 2]
     low, median = np.partition(sizes, ranks)[ranks].tolist()
@@ -31,7 +31,7 @@ def local_spreads(steps: Floats, boundaries: Ints, floor: float) -> Floats:
     means, shares = local.mean_steps(
         local.limit_to_neighbours(steps, LONGEST_STEP, floor), boundaries, window
     )
-    usual, chance = max(floor, middle(sample(means))), CHANCE / window
+    usual, chance = max(floor, high_median(sample(means))), CHANCE / window
     # The more the local means vary beyond chance, the less it takes to believe one of them.
     excess = local.mean_surprise(means, shares, usual, floor, 9 * chance) / chance
     margin = 1 + 2 * math.sqrt(3 * window / len(means))
@@ -39,7 +39,7 @@ def local_spreads(steps: Floats, boundaries: Ints, floor: float) -> Floats:
     local.keep_surprises(means, shares, usual, floor, surprise**2 * chance)
 
     sizes = sample(steps, PRECISE) / sample(means[1:], PRECISE)
-    means *= middle(sizes[sizes > 0] if sizes.any() else moves(steps / means[1:])) / MEDIAN_STEP
+    means *= high_median(sizes[sizes > 0] if sizes.any() else nonzero_steps(steps / means[1:])) / MEDIAN_STEP
     return np.maximum(means, floor, out=means)
 
 

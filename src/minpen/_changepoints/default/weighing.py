@@ -18,7 +18,7 @@ from minpen._changepoints.default.outliers import (
 )
 from minpen._changepoints.default.spread import crowding, local_spreads, resolution
 from minpen._changepoints.losses.gaussian import Gaussian
-from minpen._changepoints.sampling import middle, sample
+from minpen._changepoints.sampling import high_median, sample
 from minpen._kernels import local
 
 # The residuals may show less noise than the steps do, since changes inflate those; but only by this factor.
@@ -54,7 +54,7 @@ def weigh(raw: Gaussian) -> Weighed:
     del steps
     distances.clip(-constants.FAR, constants.FAR, out=distances)
     distances[far] = 0
-    usual = middle(sample(spreads))
+    usual = high_median(sample(spreads))
     mean_cube = float(np.einsum("i,i,i", distances, distances, distances)) / len(raw)
     squares = np.square(distances, out=distances)
     damping = 1 + heaviness * constants.HEAVY_TAIL_DAMPING * squares if heaviness else None

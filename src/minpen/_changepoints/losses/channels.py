@@ -8,10 +8,10 @@ import numpy as np
 
 from minpen._arrays import Floats, Ints
 from minpen._changepoints.observations import Observations
-from minpen._changepoints.sampling import MEDIAN_STEP, middle, moves
-from minpen._changepoints.shapes import Rule, Spectrum
+from minpen._changepoints.sampling import MEDIAN_STEP, high_median, nonzero_steps
 from minpen._changepoints.solver import QuadraticSolver, Solver
 from minpen._kernels.segments import all_finite, power_of_two, step_sizes
+from minpen._selection.shapes import PenaltyShapes, Spectrum
 
 N_PAIRS = 128  # from which the spectrum of the noise is estimated
 STEP_LIMIT = 5  # in noise units; a longer step is a change
@@ -20,7 +20,7 @@ STEP_LIMIT = 5  # in noise units; a longer step is a change
 class Channels(QuadraticSolver):
     cost = "gaussian"
 
-    def rule(self) -> Rule:
+    def shapes(self) -> PenaltyShapes:
         n, (before, after) = self.n_free, neighbours(self)
         steps, seen_share = self.values[after] - self.values[before], 1.0
         if self.weights is not None:
@@ -31,7 +31,7 @@ class Channels(QuadraticSolver):
         spectrum = Spectrum.of_steps(steps @ steps.T)
         guess = seen_share * self.values.shape[1] if self.lone_points().any() else 0.0
         # Short segments miss some channels; the long ones that are selected have them all.
-        return Rule(
+        return PenaltyShapes(
             lambda size: seen_share * spectrum.noise_gain(size, n), spectrum.shape(n), lambda: guess, n
         )
 
@@ -56,7 +56,7 @@ def columns(data: Observations) -> tuple[Floats, Floats | None, float]:
     if not all_finite(values.ravel()):
         missing = np.isnan(values)
         weights = np.where(missing, 0.0, 1.0 if weights is None else weights)
-        values = np.where(missing, [middle(column[~np.isnan(column)]) for column in values.T], values)
+        values = np.where(missing, [high_median(column[~np.isnan(column)]) for column in values.T], values)
     scale = power_of_two(values.ravel())
     return (values, weights, 1.0) if 1e-30 < scale < 1e30 else (values / scale, weights, scale)
 
@@ -75,7 +75,7 @@ def noise_by_channel(values: Floats, weights: Floats | None) -> Floats:
     """Each channel's standard deviation at weight 1; 1 for a constant channel."""
     found = []
     for steps in steps_by_channel(values, weights):
-        rough = middle(moves(steps)) / MEDIAN_STEP
+        rough = high_median(nonzero_steps(steps)) / MEDIAN_STEP
         found.append(
             rough * math.sqrt(np.mean(np.minimum(steps / rough, STEP_LIMIT) ** 2) / 2) if steps.any() else 1
         )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from functools import partial
 from typing import Any
 
@@ -10,8 +9,8 @@ import numpy as np
 
 from minpen._arrays import Floats
 from minpen._changepoints.observations import Observations
-from minpen._changepoints.shapes import Rule, noise_gain
 from minpen._changepoints.solver import PrunedSolver, Solver
+from minpen._selection.shapes import PenaltyShapes, count_shape, noise_gain
 
 MAX_TOTAL = 1e14  # Beyond it, rounding in the likelihood would rival the penalty.
 FEW_RUNS = 30  # So few runs of repeated counts are noiseless steps: their slope would be the signal's.
@@ -22,18 +21,14 @@ class Counts(PrunedSolver):
     def to_caller(self, cost: Any) -> Any:
         return np.maximum(cost, 0)  # Rounding can leave a perfect fit below zero.
 
-    def rule(self) -> Rule:
+    def shapes(self) -> PenaltyShapes:
         n = self.n_free
         if self.weights is not None:
             n = max(n, round(self.weights.sum()) - self.n_groups + 1)
-
-        def cleynen_lebarbier(size: float) -> float:
-            return size * (0.25 + math.sqrt(1.1 + math.log(n / size))) ** 2
-
         n_runs = np.count_nonzero(self.moved()) + 1
-        return Rule(
+        return PenaltyShapes(
             partial(noise_gain, n=n),
-            cleynen_lebarbier,
+            partial(count_shape, n=n),
             lambda: float(n_runs > FEW_RUNS or self._lone_counts()),
             int(n_runs),
             least_kappa=1.0,

@@ -10,22 +10,26 @@ import numpy as np
 from minpen._arrays import Floats
 from minpen._changepoints.losses import channels
 from minpen._changepoints.observations import Observations
-from minpen._changepoints.sampling import MEDIAN_STEP, middle, moves, sample
-from minpen._changepoints.shapes import Rule, lebarbier, noise_gain
+from minpen._changepoints.sampling import MEDIAN_STEP, high_median, nonzero_steps, sample
 from minpen._changepoints.solver import PrunedSolver, Solver
 from minpen._kernels.segments import centre, power_of_two, step_sizes
+from minpen._selection.shapes import PenaltyShapes, lebarbier_shape, noise_gain
 
 N_BLOCKS, BLOCK_SIZE = 127, 256
 FAR = 1e50  # typical steps; weighted fourth powers stay finite well beyond
 
 
 class Gaussian(PrunedSolver):
-    def rule(self) -> Rule:
+    def shapes(self) -> PenaltyShapes:
         n = self.n_free
-        return Rule(partial(noise_gain, n=n), partial(lebarbier, n=n), self._guess, perfect_size=n)
+        return PenaltyShapes(
+            partial(noise_gain, n=n), partial(lebarbier_shape, n=n), self._guess, perfect_size=n
+        )
 
     def _guess(self) -> float:
-        return (middle(moves(self.steps())) / MEDIAN_STEP) ** 2 if self.lone_points().any() else 0.0
+        return (
+            (high_median(nonzero_steps(self.steps())) / MEDIAN_STEP) ** 2 if self.lone_points().any() else 0.0
+        )
 
     def excerpt(self) -> Gaussian | None:
         if len(self) < 2 * N_BLOCKS * BLOCK_SIZE:
@@ -71,9 +75,9 @@ def unit_free(data: Observations) -> Gaussian:
     given = as_given(data)
     values, weights, weight_unit = given.values, given.weights, 1.0
     steps = np.abs(sample(values[1:]) - sample(values[:-1]))
-    unit = middle(moves(steps if steps.any() else np.abs(np.diff(values))))
+    unit = high_median(nonzero_steps(steps if steps.any() else np.abs(np.diff(values))))
     if weights is not None:
-        weight_unit = middle(sample(weights))
+        weight_unit = high_median(sample(weights))
         weights /= weight_unit
         bits = weights.view(np.int64)  # Rounds the mantissa, in place.
         bits += 1 << 25

@@ -9,10 +9,10 @@ import numpy as np
 from minpen._arrays import Floats
 from minpen._changepoints.losses.channels import columns, neighbours
 from minpen._changepoints.observations import Observations
-from minpen._changepoints.sampling import middle, moves, sample
-from minpen._changepoints.shapes import Rule, Spectrum
+from minpen._changepoints.sampling import high_median, nonzero_steps, sample
 from minpen._changepoints.solver import QuadraticSolver, Solver
 from minpen._kernels.segments import power_of_two
+from minpen._selection.shapes import PenaltyShapes, Spectrum
 
 N_ROWS = 100  # to twice as many, for the median distance
 
@@ -22,7 +22,7 @@ class Kernel(QuadraticSolver):
 
     cost = "kernel"
 
-    def rule(self) -> Rule:
+    def shapes(self) -> PenaltyShapes:
         n, (before, after) = self.n_free, neighbours(self)
         pairs = self.values[np.concatenate((before, after))]
         kernel = np.exp(-_squared_distances(pairs) / 2).reshape(2, len(before), 2, len(before))
@@ -30,7 +30,9 @@ class Kernel(QuadraticSolver):
         spectrum = Spectrum.of_steps(gram)
         guess = max(float(np.trace(gram)) / max(len(gram), 1), 1e-6) if self.lone_points().any() else 0.0
         # Skewed noise bends the curve and lowers its slope, but never below what neighbours show.
-        return Rule(partial(spectrum.noise_gain, n=n), spectrum.shape(n), lambda: guess, n, least_kappa=guess)
+        return PenaltyShapes(
+            partial(spectrum.noise_gain, n=n), spectrum.shape(n), lambda: guess, n, least_kappa=guess
+        )
 
 
 def solver(data: Observations, automatic: bool) -> Solver:
@@ -47,9 +49,9 @@ def solver(data: Observations, automatic: bool) -> Solver:
     # Each channel counts alike, and the median distance between rows is one bandwidth.
     ordered = np.sort(sample(values), axis=0)
     values = values - (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
-    spreads = np.array([middle(moves(column)) for column in np.abs(values).T])
+    spreads = np.array([high_median(nonzero_steps(column)) for column in np.abs(values).T])
     distances = _squared_distances(np.clip(sample(values, N_ROWS) / spreads, -1e100, 1e100))
-    bandwidths = spreads * middle(moves(distances.ravel())) ** 0.5
+    bandwidths = spreads * high_median(nonzero_steps(distances.ravel())) ** 0.5
     reported = [bandwidth * scale for bandwidth in bandwidths.tolist()]
     parameters = {"bandwidth": reported if data.values.ndim == 2 else reported[0]}
     values = np.clip(values / bandwidths, -1e100, 1e100)

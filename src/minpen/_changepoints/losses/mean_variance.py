@@ -9,8 +9,8 @@ import numpy as np
 
 from minpen._changepoints.losses.channels import columns, steps_by_channel
 from minpen._changepoints.observations import Observations
-from minpen._changepoints.shapes import Rule, Spectrum
 from minpen._changepoints.solver import QuadraticSolver, Solver
+from minpen._selection.shapes import PenaltyShapes, Spectrum
 
 # A variance needs two points. With so few it is often tiny by chance, which no calibration covers.
 LEAST_SIZE, LEAST_AUTOMATIC_SIZE = 2, 5
@@ -19,10 +19,10 @@ LEAST_SIZE, LEAST_AUTOMATIC_SIZE = 2, 5
 class MeanVariance(QuadraticSolver):
     cost = "mean-variance"
 
-    def rule(self) -> Rule:
+    def shapes(self) -> PenaltyShapes:
         n, freedom = self.n_free, 2 * self.values.shape[1]
         spectrum = Spectrum(freedom, freedom, freedom)
-        return Rule(
+        return PenaltyShapes(
             partial(spectrum.noise_gain, n=n), spectrum.shape(n), lambda: freedom, n, False, least_kappa=1.0
         )
 

@@ -4,14 +4,14 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from minpen._arrays import check_choice
 from minpen._kernels.cpu import instruction_sets
 
 if TYPE_CHECKING:
     from minpen._kernels.vector import baseline as active
 else:
     _name = os.environ.get("MINPEN_ISA") or instruction_sets()[-1]
-    check_choice(_name, "On this machine, MINPEN_ISA", instruction_sets())
+    if _name not in instruction_sets():
+        raise ValueError(f"On this machine, MINPEN_ISA must be one of {instruction_sets()}, not {_name!r}")
     active = import_module(f"{__name__}.{_name}")
 
 __all__ = ["active"]

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from functools import partial
+from typing import Any, Protocol
 
 import numpy as np
 
 from minpen._arrays import Ints
-from minpen._changepoints.shapes import Rule, allowance
-from minpen._changepoints.solver import Solver
 from minpen._selection.hull import Hull, Vertex
 from minpen._selection.regression import robust_slope
-from minpen._selection.result import Calibration
+from minpen._selection.result import Calibration, penalise
+from minpen._selection.shapes import PenaltyShapes, small_sample_factor
 
 # Penalties, in noise variances, under which noise alone makes a change every 3 to 12 points.
 # The sizes that they select lie beyond the true one, whatever that is.
@@ -24,31 +24,46 @@ MANY_CHANGES = 256  # in an excerpt, from which their rate is known well enough
 TINY_PENALTY, HUGE_PENALTY = 1e-200, 1e200
 
 
+class Solver(Protocol):
+    """What a loss supplies: the least contrast under any penalty per change."""
+
+    @property
+    def n_free(self) -> int: ...
+    @property
+    def n_groups(self) -> int: ...
+    @property
+    def least_size(self) -> int: ...
+    def shapes(self) -> PenaltyShapes: ...
+    def excerpt(self) -> Solver | None: ...
+    def to_caller(self, cost: Any) -> Any: ...
+    def penalised(self, penalties: Sequence[float], min_size: int, workers: Any = 1) -> list[Any]: ...
+
+
 class SlopeHeuristic:
     """The contrast curve of one signal, and its slope `kappa` over large sizes."""
 
     def __init__(self, solver: Solver, min_size: int, workers: int | Executor) -> None:
-        self._solver, self._rule, self._min_size = solver, solver.rule(), min_size
-        self._allowed = _hull(solver, min_size, workers, self._rule)
+        self._solver, self._shapes, self._min_size = solver, solver.shapes(), min_size
+        self._allowed = _hull(solver, min_size, workers, self._shapes)
         # The noise is the same whatever min_size is, and only free models have a known curve.
         probed = self._probed = solver.excerpt() or solver
-        rule = self._rule if probed is solver else probed.rule()
+        shapes = self._shapes if probed is solver else probed.shapes()
         free = probed is solver and min_size == solver.least_size
         self._fitted = _large_models(
-            self._allowed if free else _hull(probed, solver.least_size, workers, rule), rule
+            self._allowed if free else _hull(probed, solver.least_size, workers, shapes), shapes
         )
         slope = 0.0
         if len(self._fitted) > 1:
             sizes, contrasts = np.array(self._fitted).T
-            slope = robust_slope(rule.noise_gain(sizes), contrasts)
-        self.kappa = max(rule.least_kappa, slope) * allowance(solver.n_free)
+            slope = robust_slope(shapes.noise_gain(sizes), contrasts)
+        self.kappa = max(shapes.least_kappa, slope) * small_sample_factor(solver.n_free)
         if probed is not solver:  # The curve of noise has the same form at any length.
             growth = solver.n_free / probed.n_free
             self._fitted = [(round(size * growth), contrast * growth) for size, contrast in self._fitted]
 
     def select(self, factor: float) -> Vertex[Ints]:
         """The exact minimiser of contrast + factor * kappa * shape."""
-        constant, shape = min(factor * self.kappa, HUGE_PENALTY), self._rule.shape
+        constant, shape = min(factor * self.kappa, HUGE_PENALTY), self._shapes.shape
         if constant < TINY_PENALTY:
             self._allowed.explore([TINY_PENALTY])
             return self._allowed.vertices[-1]
@@ -60,7 +75,7 @@ class SlopeHeuristic:
         The proof of the best size is then dear, and the penalty's tangent hardly depends on the size.
         So the size is estimated on the excerpt, and the model is the exact one for the tangent there.
         """
-        constant, shape, probed = factor * self.kappa, self._rule.shape, self._probed
+        constant, shape, probed = factor * self.kappa, self._shapes.shape, self._probed
         if probed is self._solver or not TINY_PENALTY < constant < HUGE_PENALTY:
             return self.select(factor)
 
@@ -83,43 +98,44 @@ class SlopeHeuristic:
         curve = {vertex.size: vertex.contrast for vertex in self._allowed.vertices} | dict(self._fitted)
         curve[chosen.size] = chosen.contrast
         sizes = sorted(curve)
-        return Calibration(
-            contrast=solver.to_caller(np.array([curve[size] for size in sizes])),
-            shape=self._rule.noise_gain(np.array(sizes, float)),
-            optimal_shape=np.array([2 * self._rule.shape(size) for size in sizes]),
-            complexity=np.array(sizes, float) + forced,
+        fitted = (self._fitted[0][0] + forced, self._fitted[-1][0] + forced) if self._fitted else None
+        return penalise(
+            solver.to_caller(np.array([curve[size] for size in sizes])),
+            self._shapes.noise_gain(np.array(sizes, float)),
+            np.array(sizes, float) + forced,
+            solver.to_caller(self.kappa),
+            factor,
+            "slope",
             index=sizes.index(chosen.size),
-            kappa=solver.to_caller(self.kappa),
-            factor=factor,
-            method="slope",
-            fitted_range=(self._fitted[0][0] + forced, self._fitted[-1][0] + forced)
-            if self._fitted
-            else None,
+            optimal_shape=np.array([2 * self._shapes.shape(size) for size in sizes]),
+            fitted_range=fitted,
         )
 
 
-def _large_models(hull: Hull[Ints], rule: Rule) -> list[tuple[int, float]]:
+def _large_models(hull: Hull[Ints], shapes: PenaltyShapes) -> list[tuple[int, float]]:
     """The sizes and contrasts to which the slope is fitted."""
-    guess = rule.guess()
+    guess = shapes.guess()
     if not guess:
         return []
     for _ in range(MAX_PROBINGS):
         hull.explore([guess * probe for probe in PROBES])
-        large = [v for v in hull.vertices if v.size > 1 + LARGE_SHARE * (rule.perfect_size - 1)]
+        large = [v for v in hull.vertices if v.size > 1 + LARGE_SHARE * (shapes.perfect_size - 1)]
         if large:
             break
         guess /= 4  # Ties or huge steps made it too high.
-    if not rule.has_perfect_fit:
+    if not shapes.has_perfect_fit:
         return [(v.size, v.contrast) for v in large]
-    if not large or large[0].size >= rule.perfect_size:  # A tiny signal has few models on its hull.
+    if not large or large[0].size >= shapes.perfect_size:  # A tiny signal has few models on its hull.
         hull.explore([guess * 10, guess * 100, HUGE_PENALTY])
-        large = [v for v in hull.vertices if v.size < rule.perfect_size][-1:]
-    return [(v.size, v.contrast) for v in large if v.size < rule.perfect_size] + [(rule.perfect_size, 0.0)]
+        large = [v for v in hull.vertices if v.size < shapes.perfect_size][-1:]
+    return [(v.size, v.contrast) for v in large if v.size < shapes.perfect_size] + [
+        (shapes.perfect_size, 0.0)
+    ]
 
 
-def _hull(solver: Solver, min_size: int, workers: int | Executor, rule: Rule) -> Hull[Ints]:
+def _hull(solver: Solver, min_size: int, workers: int | Executor, shapes: PenaltyShapes) -> Hull[Ints]:
     return Hull(
-        partial(_solve, solver, min_size, workers), solver.n_free, 0 if rule.has_perfect_fit else -np.inf
+        partial(_solve, solver, min_size, workers), solver.n_free, 0 if shapes.has_perfect_fit else -np.inf
     )
 
 

@@ -6,13 +6,14 @@ The response has norm 1. In every calibration here, kappa estimates the variance
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from minpen._arrays import Floats
 from minpen._selection.regression import robust_slope
-from minpen._selection.result import Calibration
-from minpen.penalties import lebarbier
+from minpen._selection.result import Calibration, penalise
+from minpen._selection.shapes import lebarbier_shape
 
 EXACT_FIT = 1e-17  # A smaller variance, for a response of norm 1, is rounding.
 LENIENCY = 0.87  # With this share of the penalty, noise alone still selects next to nothing.
@@ -21,7 +22,7 @@ TOO_DENSE = "too few large models: the selected one has {} terms, which leaves t
 
 def complete_shape(rss: Floats, p: int) -> Floats:
     """The minimal penalty when any subset of p columns may be chosen."""
-    return lebarbier(np.arange(len(rss)), p) / 2
+    return lebarbier_shape(np.arange(len(rss), dtype=float), p)
 
 
 def leaves_enough(n: int, size: int) -> bool:
@@ -45,15 +46,7 @@ def in_units(calibration: Calibration, unit: float) -> Calibration:
 
 
 def with_variance(rss: Floats, shape: Floats, variance: float, factor: float) -> Calibration:
-    return Calibration(
-        contrast=rss,
-        shape=shape,
-        complexity=np.arange(len(rss), dtype=float),
-        index=int((rss + factor * variance * shape).argmin()),
-        kappa=variance,
-        factor=factor,
-        method="residual",
-    )
+    return penalise(rss, shape, np.arange(len(rss), dtype=float), variance, factor, "residual")
 
 
 def with_unknown_variance(rss: Floats, n: int, p: int, factor: float) -> Calibration:
@@ -120,18 +113,8 @@ def with_sorted_coefficients(rss: Floats, factor: float, rounding: float = EXACT
         status = "the slope is not positive: most coefficients are exactly 0, as for rare counts"
     sizes = np.arange(p + 1.0)
     shape = np.append(sizes[:signal], p - _noise_left(sizes[: p + 1 - signal], p - signal))
-    return Calibration(
-        contrast=rss,
-        shape=shape,
-        complexity=sizes,
-        index=size,
-        kappa=float(variance),
-        factor=factor,
-        method="slope",
-        fitted_range=(start, p),
-        status=status,
-        optimal_shape=2 * final,
-    )
+    facts: dict[str, Any] = {"fitted_range": (start, p), "status": status}
+    return penalise(rss, shape, sizes, variance, factor, "slope", optimal_shape=2 * final, **facts)
 
 
 def _noise_left(removed: Floats, count: int) -> Floats:

@@ -1,4 +1,4 @@
-"""Penalty shapes for change points, and the rule that a loss hands to the slope heuristic.
+"""Penalty shapes for change points and for subsets of variables.
 
 A group's start is no choice, so it counts neither as a segment nor as a point: with G groups, a model
 of D segments among n points has size D - G + 1 among n - G + 1.
@@ -17,7 +17,7 @@ from minpen._arrays import Floats
 
 
 @dataclass(frozen=True)
-class Rule:
+class PenaltyShapes:
     """How to calibrate one signal. Over large sizes, its contrast falls as kappa * noise_gain."""
 
     noise_gain: Callable[[Floats], Floats]
@@ -28,7 +28,7 @@ class Rule:
     least_kappa: float = 0.0  # A likelihood knows the least noise that there can be.
 
 
-def allowance(count: Any) -> Any:
+def small_sample_factor(count: Any) -> Any:
     """By how much to raise a variance that was measured on `count` points.
 
     It is Student's correction to a squared score of about three standard errors.
@@ -36,8 +36,15 @@ def allowance(count: Any) -> Any:
     return 1 + 6 / count
 
 
-def lebarbier(size: float, n: int) -> float:
-    return size * (math.log(n / size) + 2.5)
+def lebarbier_shape(size: Any, n: int) -> Any:
+    """The minimal penalty for `size` segments of n points, or variables out of n. It is half Lebarbier's."""
+    log = np.log if isinstance(size, np.ndarray) else math.log  # The search of a hull asks for many scalars.
+    return size * (log(n / (size + (size == 0))) + 2.5)
+
+
+def count_shape(size: float, n: int) -> float:
+    """Cleynen and Lebarbier's, for counts."""
+    return size * (0.25 + math.sqrt(1.1 + math.log(n / size))) ** 2
 
 
 def noise_gain(size: Floats, n: int) -> Floats:
