@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from minpen._output import open_output
+from minpen._files.output import open_output
 
 
 def write(target, *, then_fail=False):

@@ -1,11 +1,14 @@
 import gzip
 from contextlib import suppress
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minpen._tables import LINE, TextTable, read_cells, to_numbers
+from minpen._errors import naming
+from minpen._files.delimited import LINE
+from minpen._files.source import File, open_source
 
 CLEAN = "name,x,y\na,1,0.5\nb,2,\nc,3,-150\n"
 COLUMNS = {"name": ["a", "b", "c"], "x": [1, 2, 3], "y": [0.5, None, -150]}
@@ -16,11 +19,12 @@ def read(tmp_path):
     def read(content):
         path = tmp_path / "table [1].csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        table = read_cells(path).drop(LINE)
+        with naming(path.name), open_source(path, None) as file:
+            cells = file.read(file.layout.names)
+        table = cells.rows.drop(LINE).select(pl.all().str.strip_chars())
         for name in table.columns:
-            table = table.with_columns(table[name].str.strip_chars())
             with suppress(ValueError):
-                table = table.with_columns(to_numbers(table[name]).fill_nan(None))
+                table = table.with_columns(cells.number_column(name).fill_nan(None))
         return table
 
     return read
@@ -36,7 +40,7 @@ def read(tmp_path):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", "\n\n"),
-        CLEAN.replace("\nb", "\n  \n# a, note, here\nb") + ",,\n,,\n",
+        CLEAN.replace("\nb", "\n  \nb") + ",,\n,,\n",
         CLEAN + ",,\n",
         CLEAN.replace("y\n", "y\n,-,-\n"),
         CLEAN.replace("y\n", "y\n,cm,[m/s]\n"),
@@ -91,15 +95,16 @@ def test_headers(read, content, expected):
     [
         ("", "no rows"),
         ("x,y\n", "no rows"),
-        (CLEAN + "d,4\n", "line 5 has 2 fields, not 3"),
-        (CLEAN + "d,4,5,6\n", "line 5 has 4 fields, not 3"),
-        ("1,2\n1,2,3\n1,2,3\n", "line 1 has 2 fields"),
+        (CLEAN + "d,4\n", "line 5: .* has 2 fields, not 3"),
+        (CLEAN + "d,4,5,6\n", "line 5: .* has 4 fields, not 3"),
+        ("1,2\n1,2,3\n1,2,3\n", "line 1: .* has 2 fields"),
         ("name,t\nAnn,high\nBob,5\nCyd,6\n", "line 2 could be a second header or a row of data"),
         ("t\nhigh\n5\n6\n", "line 2 could be a second header"),
         pytest.param("1," * 20_001, "20,002 columns; the limit", id="wide"),
-        (CLEAN + 'd,4,"', "quote is never closed, after line 4"),
-        ('x,name\n1,a\n2,"b\n3,c\n4,d\n', "quote is never closed, after line 2"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (CLEAN + 'd,4,"', "line 5: .* quote that is never closed"),
+        ('x,name\n1,a\n2,"b\n3,c\n4,d\n', "line 3: .* quote that is never closed"),
+        (b"PK\3\4\0\0", "not text"),
+        (CLEAN + "# the end\n", "line 5: .* a comment may only stand above the header"),
         (gzip.compress(CLEAN.encode())[:-6], "truncated"),
     ],
 )
@@ -114,19 +119,68 @@ def test_a_row_of_totals_is_left_out_with_a_warning(read):
     assert read("kind,x\nsum,1\nmean,2\nsum,3\n").height == 3
 
 
-def test_a_cell_that_is_no_number_is_located(read):
-    with pytest.raises(ValueError, match="data row 2, column 'y': 'high' is not a number"):
-        to_numbers(read("x,y\n1,2\n3,high\n4,5\n")["y"])
-    table = TextTable(b"# note\nx;y\n1;2\n\n3;1,234\n").read(["y"])
-    with pytest.raises(ValueError, match="line 5, column 'y': '1,234' is not a number; use a decimal point"):
-        to_numbers(table["y"], table[LINE])
+def column(text, decimal=None):
+    file = File("", iter([text.encode()]), decimal)
+    return file.read(["y"], ["y"]).numbers("y").tolist()
+
+
+def test_a_cell_that_is_no_number_is_located():
+    with pytest.raises(ValueError, match="line 5, column 'y': 'high' is not a number"):
+        column("# note\nx;y\n1;2\n\n3;high\n4;5\n")
+
+
+@pytest.mark.parametrize(
+    ("separator", "cells", "decimal", "expected"),
+    [
+        (";", "612 1.627", None, "line 3, column 'y': '1.627' could be in thousands .* decimal=','"),
+        ("\t", "612 1.627", None, "could be in thousands"),
+        (";", "2.500 1.627", None, "could be in thousands"),
+        ("\t", "2 1,234", None, "could be in thousands"),
+        (";", "612 1.627", ",", [612, 1627]),
+        (";", "612 1.627", ".", [612, 1.627]),
+        (";", "612 1,627", ",", [612, 1.627]),
+        (";", "612 1,627", ".", [612, 1627]),
+        ("\t", "2.500 1.627 0", None, [2.5, 1.627, 0]),
+        (";", "612 1.627 0.125", None, [612, 1.627, 0.125]),
+        (";", "612 1.627 1.627,5", None, [612, 1627, 1627.5]),
+        (";", "612 1.627 2.000.000", None, [612, 1627, 2e6]),
+        (";", "1,627 1,627.5 1e3", None, [1627, 1627.5, 1000]),
+        (";", "1\u202f627,5 1'627 1,5E+02", None, [1627.5, 1627, 150]),
+        (";", "0.5 0,5", None, "line 3, column 'y': '0,5' is not a number"),
+        (";", "0.5 1.5", ",", "line 2, column 'y': '0.5' is not a number"),
+        ("\t", "612 " * 200 + "1.627", None, "line 202, .* could be in thousands"),
+    ],
+)
+def test_a_decimal_mark_is_proved_or_asked_for(separator, cells, decimal, expected):
+    text = f"x{separator}y\n" + "".join(f"a{separator}{cell}\n" for cell in cells.split(" "))
+    if isinstance(expected, str):
+        with pytest.raises(ValueError, match=expected):
+            column(text, decimal)
+    else:
+        assert column(text, decimal) == expected
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+@pytest.mark.parametrize("rows", [3, 3000])
+def test_what_excel_saves_opens(read, encoding, rows, monkeypatch):
+    monkeypatch.setattr("minpen._files.blocks.BLOCK", 2048)
+    table = read(("Tag\tGröße in €\r\n" + "Mär\t0,5\r\n" * rows).encode(encoding))
+    assert table.to_dict(as_series=False) == {"Tag": ["Mär"] * rows, "Größe in €": [0.5] * rows}
+
+
+@pytest.mark.parametrize("empty", ["", "\n"])
+@pytest.mark.parametrize("first", ["click", "#3", "browser open", "browser hide", "track name=a"])
+def test_rows_that_look_like_remarks_are_rows(read, empty, first):
+    labels = [first, "browser open", "track 2", "#3", '5" disk', "click"]
+    table = read("event,y\n" + "".join(f"{label},{i}\n{empty}" for i, label in enumerate(labels)))
+    assert table.to_dict(as_series=False) == {"event": labels, "y": list(range(6))}
 
 
 @given(st.text('12.,;\t "#a\n-', max_size=40))
 def test_any_text_gives_a_table_or_a_value_error(text):
     try:
-        table = TextTable(text.encode())
-        rows = table.read()
+        file = File("", iter([text.encode()]), None)
+        rows = file.read(file.layout.names).rows
     except ValueError:
         return
-    assert rows.columns == [LINE, *table.layout.names]
+    assert rows.columns == [LINE, *file.layout.names]

@@ -80,9 +80,9 @@ def test_a_task_that_the_executor_loses_fails_alone(files):
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the workers are threads")
 def test_a_sample_that_kills_its_process_fails_alone(command, files):
     code = """
-import os, minpen._cli as cli, minpen.genomics._cohort as cohort
-read = cohort.read_samples
-cohort.read_samples = lambda path, *more: os._exit(1) if path.endswith("s2.cnr") else read(path, *more)
+import os, minpen._cli as cli, minpen._pipeline as pipeline
+read = pipeline.read_table
+pipeline.read_table = lambda path, *more: os._exit(1) if path.endswith("s2.cnr") else read(path, *more)
 cli.run()
 """
     done = subprocess.run(

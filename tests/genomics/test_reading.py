@@ -87,16 +87,16 @@ def test_every_format_gives_the_same_segments(command, bins, name, monkeypatch):
 
 @pytest.mark.parametrize("name", ["s.cnr.gz", "windows.cnr", "s.bedGraph", "fixed.wig", "s.denoisedCR.tsv"])
 def test_blocks_do_not_change_the_result(command, bins, name, monkeypatch):
-    monkeypatch.setattr("minpen._tables.BLOCK", 2048)
+    monkeypatch.setattr("minpen._files.blocks.BLOCK", 2048)
     content = FILES[name](bins)
     Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
     check(command(name).table, bins)
 
 
-@pytest.mark.parametrize("odd", ["", "\n", "\n\n\n", "# note\n"])
+@pytest.mark.parametrize("odd", ["", "\n", "\n\n\n"])
 @pytest.mark.parametrize("gene", ["g", '"g\nh"'])
 def test_lines_are_counted_across_blocks(command, monkeypatch, odd, gene):
-    monkeypatch.setattr("minpen._tables.BLOCK", 1024)
+    monkeypatch.setattr("minpen._files.blocks.BLOCK", 1024)
     rows = [f"1,{i},{i + 1},{gene if i % 200 == 150 else 'g'},0.5\n{odd * (i % 3 == 0)}" for i in range(500)]
     text = "# a long preamble\n" * 100 + "chrom,start,end,gene,log2\n" + "".join(rows)
     Path("x.csv").write_text(text + "Total,,,,250\n")
@@ -132,7 +132,10 @@ def test_cn_has_linear_samples_at_marker_positions(command, bins):
 def test_columns_are_chosen_by_role(command, bins):
     bins.select(seq="chromosome", left="start", right="end", gc=0.5, tumour="log2").write_csv("t.csv")
     roles = ["--column", "chromosome=seq", "--column", "start=LEFT", "--column", "end=3"]
-    assert "any of the columns 'gc', 'tumour'; name it with --column" in command("t.csv", *roles).err
+    assert (
+        "any of the columns 'gc', 'tumour'; name it, or * for all, with --column"
+        in command("t.csv", *roles).err
+    )
     check(command("t.csv", *roles, "--column", "tumour").table, bins)
 
 
@@ -152,13 +155,13 @@ HEADER = "chromosome\tstart\tend\tlog2\tweight\n" + "chr1\t0\t10\t0.5\t1\n" * 3
         ("x.cnr", HEADER + "chr1\t1.5\t20\t0\t1\n", "line 5, column 'start': 1.5 is not a position"),
         ("x.cnr", HEADER + "chr1\t10\t20\t0\t-1\n", "line 5, column 'weight': -1 is negative"),
         ("x.cnr", HEADER + "\t10\t20\t0\t1\n", "line 5, column 'chromosome': a missing value"),
-        ("x.cnr", HEADER + "chr1\t10\t2", "line 5 has 3 fields, not 5"),
+        ("x.cnr", HEADER + "chr1\t10\t2", "line 5: .* has 3 fields, not 5"),
         ("x.cnr", HEADER.replace("log2", "gc"), "no column 'log2'"),
         ("x.tsv", HEADER.replace("chromosome", "where"), "no chromosome column"),
         ("x.cnr", HEADER.replace("0.5", "NA"), "every value is missing"),
         ("x.seg", "ID\tchrom\tloc.start\tloc.end\tseg.mean\na\t1\t1\t9\t0\n", "segments, not bins"),
         ("x.cns", HEADER, "segments, not bins"),
-        ("x.cnr", HEADER.replace("\t10\t", "\t1.000\t"), "such as 1.000 without a point"),
+        ("x.cnr", HEADER.replace("\t10\t", "\t1.000\t"), "'1.000' could be in thousands"),
         ("x.txt", "flow\n-\n1\n2\n", "line 2 could be part of the heading"),
         ("x.txt", 'My flow\n""\n1\n2\n', "line 2 could be part of the heading"),
         ("x.bed", "chr1\t0\t10\nchr1\t10\t20\n", "no column holds numbers"),

@@ -88,13 +88,16 @@ def test_scale(scale, means):
 
 
 def test_log_ratios_are_not_taken_for_depth(bins):
-    with pytest.raises(ValueError, match="negative; log ratios need --scale log2"):
+    with pytest.raises(ValueError, match="negative; log ratios need scale='log2'"):
         segment_bins(bins, scale="depth")
 
 
 def test_merged_equal_bins_give_what_the_bins_give():
     counts = np.random.default_rng(0).poisson(np.repeat([4, 9, 4], 500))
-    merged, plain = segment_bins(run_length(counts, 50)), segment_bins(track(np.arange(1501) * 50, counts))
+    merged, plain = (
+        segment_bins(run_length(counts, 50), input_format="bedgraph"),
+        segment_bins(track(np.arange(1501) * 50, counts)),
+    )
     assert merged["end"].to_list() == plain["end"].to_list()
     assert merged["mean"].to_list() == pytest.approx(plain["mean"].to_list())
 
@@ -107,7 +110,7 @@ def test_coverage_by_base(depth, tolerance, ratio, loss):
     rate = np.repeat([1, 1, ratio, 1, 1], length // 5) * depth / 100
     reads = np.random.default_rng(0).poisson(rate).cumsum()
     coverage = reads[100:] - reads[:-100]
-    segments = segment_bins(run_length(coverage), loss=loss)
+    segments = segment_bins(run_length(coverage), input_format="bedgraph", loss=loss)
     assert segments["start"].to_list() == pytest.approx([0, 0.4 * length, 0.6 * length], abs=tolerance)
     expected = [coverage[start:end].mean() for start, end in segments.select("start", "end").rows()]
     assert segments["mean"].to_list() == pytest.approx(expected)
@@ -115,19 +118,19 @@ def test_coverage_by_base(depth, tolerance, ratio, loss):
 
 def test_a_fixed_penalty_takes_run_lengths_as_weights():
     counts = np.random.default_rng(0).poisson(np.repeat([0.2, 6, 0.2], 400))
-    segments = segment_bins(run_length(counts), loss="poisson", penalty=4)
+    segments = segment_bins(run_length(counts), input_format="bedgraph", loss="poisson", penalty=4)
     assert segments["start"].to_list() == minpen.segment(counts, loss="poisson", penalty=4).starts.tolist()
 
 
 def test_a_count_loss_places_a_value_that_is_no_count():
-    with pytest.raises(ValueError, match=r"takes counts, but the value at 1:21 is 2\.5"):
+    with pytest.raises(ValueError, match=r"takes counts, but the value at 1:21-30 is 2\.5"):
         segment_bins(track(np.arange(5) * 10, [np.nan, 1, 2.5, 3]), loss="poisson")
 
 
 def test_a_long_bin_bridges_the_gaps_that_it_covers():
     start, end = [0, 10, 3_000_000, 9_000_000], [4_000_000, 20, 3_000_010, 9_000_010]
     table = pl.DataFrame({"chrom": "1", "start": start, "end": end, "log2": 0.0})
-    assert segment_bins(table)["start"].to_list() == [0, 9_000_000]
+    assert segment_bins(table, max_gap=2e6)["start"].to_list() == [0, 9_000_000]
 
 
 @given(st.integers(0, 10**6), st.integers(1, 400), st.sampled_from([{}, {"penalty": 0}]))
@@ -135,7 +138,7 @@ def test_runs_of_any_widths_are_tiled_and_keep_their_total(seed, n, options):
     rng = np.random.default_rng(seed)
     width, depth = np.ceil(rng.lognormal(2, 2, n + 9)), rng.poisson(5, n + 9)
     table = track(np.r_[0, width.cumsum()], depth).with_columns(chrom=np.arange(n + 9) * 3 // (n + 9))
-    genome = segment_genome(table, noise="iid", **options)
+    genome = segment_genome(table, input_format="bedgraph", noise="iid", **options)
     segments, lengths = genome.segments, genome.segments["end"] - genome.segments["start"]
     assert segments["end"].to_list() == [*segments["start"][1:], width.sum()]
     if genome._run_length:
@@ -145,7 +148,7 @@ def test_runs_of_any_widths_are_tiled_and_keep_their_total(seed, n, options):
 def test_one_long_row_is_a_segment_not_an_outlier():
     coverage = np.random.default_rng(0).poisson(30, 120_000)
     coverage[10_003:110_007] = 0
-    segments = segment_bins(run_length(coverage), scale="depth")
+    segments = segment_bins(run_length(coverage), input_format="bedgraph", scale="depth")
     assert segments["end"].to_list() == [10_003, 110_007, 120_000]
     assert segments["mean"].to_list() == pytest.approx([0, -20, 0], abs=0.02)
 

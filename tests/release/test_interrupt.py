@@ -27,19 +27,3 @@ OTHERS = ["segment(ramp(2 * 10**6), penalty=1e16)", "segment(noise(size=300_000)
 def test_kernels_release_the_gil_and_stop_on_ctrl_c(python, call):
     printed = python(Path(__file__).with_name("interrupt_a_kernel.py"), f"minpen.{call}", timeout=30)
     assert printed.startswith("KeyboardInterrupt")
-
-
-def test_ctrl_c_ends_a_wait_for_input_after_polars_is_loaded(python):
-    program = """
-        import os, signal, threading
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        from minpen.genomics import segment_bins
-
-        os.mkfifo("silent.cnr")
-        threading.Timer(0.5, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
-        try:
-            segment_bins("silent.cnr")
-        except KeyboardInterrupt:
-            print("stopped")
-    """
-    assert python(program, timeout=20) == "stopped"

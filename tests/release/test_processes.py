@@ -54,25 +54,29 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
     assert python(JOBS + program) == "True"
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="macOS's own libraries do not survive a fork")
-def test_a_fork_after_reading_tables_is_refused(python):
-    program = """
-        import multiprocessing
-        from concurrent.futures import ProcessPoolExecutor
-        from pathlib import Path
-        from minpen.genomics import CohortError, segment_bins
+FORKED = """
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+import polars as pl
+from minpen.genomics import CohortError, segment_bins
 
-        rows = "".join(f"chr1,{k},{k + 1},{k // 10}\\n" for k in range(20))
-        for name in "ab":
-            Path(name).write_text("chromosome,start,end,log2\\n" + rows)
-        segment_bins("a")
-        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-            try:
-                segment_bins(["a", "b"], workers=pool)
-            except CohortError as error:
-                print(error)
-    """
-    assert "forked after tables were read" in python(program, timeout=30)
+table = pl.DataFrame({"chrom": "1", "pos": range(1, 100_001)}).with_columns(log2=pl.col("pos") // 60_000)
+table.sort("log2").write_csv("a"), table.write_csv("b")
+pool = ProcessPoolExecutor(2, multiprocessing.get_context("fork"))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="macOS's own libraries do not survive a fork")
+@pytest.mark.parametrize("sources", ["['a', 'b']", "[table, table]", "table", "table.select('log2')"])
+def test_a_pool_that_forks_works_after_polars_has(python, sources):
+    program = f"print(segment_bins({sources}, workers=pool).equals(segment_bins({sources})))"
+    assert python(FORKED + program, timeout=30) == "True"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="macOS's own libraries do not survive a fork")
+def test_reading_in_a_fork_made_after_reading_is_refused(python):
+    program = "segment_bins('a'); print(pool.submit(segment_bins, 'b').exception())"
+    assert "forked after tables were read" in python(FORKED + program, timeout=30)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces RLIMIT_AS")

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from minpen._arrays import Floats
 
 MEDIAN_STEP = 0.954  # between neighbours, for Gaussian noise of variance 1
 
 
-def sample(array: Floats, size: int = 2001) -> Floats:
+def sample(array: NDArray[Any], size: int = 2001) -> NDArray[Any]:
     return array[:: len(array) // size | 1]  # An odd stride sees both phases of an alternation.
 
 

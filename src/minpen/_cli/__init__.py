@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import gc
 import os
+import shlex
 import signal
 import sys
 import warnings
@@ -13,6 +14,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from minpen import __version__
+from minpen._errors import OptionError, describe
 
 COMMANDS = {
     "segment": "find the change points of genomes or of a series of numbers",
@@ -41,6 +43,8 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
         if name in argv[:1]:  # The others' imports would only slow the start.
             module = import_module(f"{__name__}.{name}")
             module.add_arguments(command)
+            marks = "the decimal mark, where a number such as 1.627 could mean two things"
+            command.add_argument("--decimal", choices=(".", ","), metavar=".|,", help=marks)
             command.add_argument("--debug", action="store_true", help="show a traceback on errors")
             command.set_defaults(run=module.run)
     return parser.parse_args(argv)
@@ -55,11 +59,12 @@ def main(argv: Sequence[str], *, owns_process: bool = False) -> int:
     try:
         args = _parse(argv)
         args.owns_process = owns_process
-        if owns_process:  # What the imports made lives to the end, and forked workers then share its pages.
-            gc.freeze()
+        if owns_process:
+            signal.siginterrupt(signal.SIGINT, True)  # Importing polars makes a wait for input ignore Ctrl-C.
+            gc.freeze()  # What the imports made lives to the end, and forked workers then share its pages.
             gc.enable()
         with warnings.catch_warnings():
-            warnings.filterwarnings("always", module="minpen._tables")
+            warnings.filterwarnings("always", module="minpen._files.source")
             warnings.showwarning = lambda message, *_, **__: report(message, "warning")
             status = args.run(args)
         sys.stdout.flush()
@@ -73,15 +78,19 @@ def main(argv: Sequence[str], *, owns_process: bool = False) -> int:
     except (ValueError, OSError, ImportError, MemoryError) as error:
         if "--debug" in argv:
             raise
-        report(describe(error))
+        report(explain(error))
         return 1
     return status or 0
 
 
-def describe(error: BaseException) -> str:
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}"
-    return "out of memory" if isinstance(error, MemoryError) else str(error)
+def explain(error: BaseException, *, with_file: bool = True) -> str:
+    if isinstance(error, OptionError):
+        problem, keyword, value = error.args
+        for role, name in value.items() if keyword == "columns" else ():
+            keyword, value = "column", name if role == "value" else f"{role}={name}"
+        return f"{problem} --{keyword.replace('_', '-')} {shlex.quote(value)}"
+    file = getattr(error, "filename", None) if with_file else None
+    return f"{file}: {describe(error)}" if file else describe(error)
 
 
 def run() -> NoReturn:

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import argparse
-import json
 
 import numpy as np
-import polars as pl
 
-from minpen._arrays import as_count, as_positive
-from minpen._cli import UsageError
-from minpen._cli._paths import check_distinct, plot_format
-from minpen._output import open_output, save_figure
+from minpen._cli._arguments import COUNT, POSITIVE, check_distinct, plot_format
+from minpen._errors import naming
+from minpen._files.columns import find_column, heading_key, listed
+from minpen._files.output import open_output, save_figure
+from minpen._files.source import open_source, source_name
+from minpen._json import to_json
 from minpen._selection.calibrate import METHODS, calibrate
 from minpen._selection.result import Calibration
-from minpen._tables import find_column, finite_numbers, listed, match_heading, naming, read_cells, source_name
 
 # Each role's headings, in any letter case. "pen" is capushe's.
 HEADINGS = {
@@ -32,9 +31,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "table", metavar="TABLE", help="one row per model, with a contrast and a shape; - for stdin"
     )
     parser.add_argument("--method", choices=METHODS, default="median", help="default: median")
-    parser.add_argument("--factor", type=float, default=2, help="final penalty over minimal one (default: 2)")
     parser.add_argument(
-        "--n-samples", type=int, metavar="N", help="number of observations, for the window's width"
+        "--factor", type=POSITIVE, default=2, help="final penalty over minimal one (default: 2)"
+    )
+    parser.add_argument(
+        "--n-samples", type=COUNT, metavar="N", help="number of observations, for the window's width"
     )
     parser.add_argument("--plot", metavar="FILE", help="draw the slope, plateaus and jump (.png, .pdf, .svg)")
     parser.add_argument("--json", action="store_true", help="print the whole result as JSON")
@@ -49,13 +50,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    _check_arguments(args)
-    table = read_cells(args.table)
-    with naming(source_name(args.table)):
-        columns = _find_columns(table.columns[1:], args)
-        names = _model_names(table, columns["model"])
+    check_distinct(args.table, "-", args.plot)
+    plot_format(args.plot)
+    with naming(source_name(args.table)), open_source(args.table, args.decimal) as file:
+        table, columns = file.read(file.layout.names), _find_columns(file.layout.names, args)
+        labels = table.labels(*columns["model"]) if columns["model"] else [None] * table.rows.height
+        names = [f"data row {row}" if label is None else label.strip() for row, label in enumerate(labels, 1)]
         numbers = {
-            role: np.column_stack([finite_numbers(table, name) for name in chosen])
+            role: np.column_stack([table.numbers(name, finite=True) for name in chosen])
             for role, chosen in columns.items()
             if role != "model" and chosen
         }
@@ -70,23 +72,11 @@ def run(args: argparse.Namespace) -> None:
         )
     if args.plot:
         save_figure(calibration.plot(), args.plot)
-    if args.json:
-        text = json.dumps({"model": names[calibration.index], **calibration.to_dict()})
-    else:
-        text = _summary(calibration, names, columns["shape"])
+    whole = {"model": names[calibration.index], **vars(calibration)}
     with open_output("-") as output:
-        output.write(f"{text}\n".encode())
-
-
-def _check_arguments(args: argparse.Namespace) -> None:
-    try:
-        as_positive(args.factor, "--factor")
-        if args.n_samples is not None:
-            as_count(args.n_samples, "--n-samples")
-    except ValueError as error:
-        raise UsageError(error) from None
-    check_distinct(args.table, "-", args.plot)
-    plot_format(args.plot)
+        output.write(
+            (to_json(whole) if args.json else _summary(calibration, names, columns["shape"]).encode()) + b"\n"
+        )
 
 
 def _find_columns(names: list[str], args: argparse.Namespace) -> dict[str, list[str]]:
@@ -95,20 +85,13 @@ def _find_columns(names: list[str], args: argparse.Namespace) -> dict[str, list[
         given.update({role: [name] for role, name in zip(CAPUSHE_ORDER, names, strict=True)})
     columns = {}
     for role, headings in HEADINGS.items():
-        if given[role]:
-            columns[role] = [find_column(name, names) for name in given[role]]
-        else:
-            columns[role] = next(([found] for name in headings if (found := match_heading(name, names))), [])
+        usual = [heading for heading in headings if heading_key(heading) in map(heading_key, names)]
+        columns[role] = [find_column(name, names) for name in given[role] or usual[:1]]
     columns["shape"] = columns["shape"] or columns["complexity"]
     for role in ("contrast", "shape"):
         if not columns[role]:
             raise ValueError(f"no column is headed {role!r}; choose one of {listed(names)} with --{role}")
     return columns
-
-
-def _model_names(table: pl.DataFrame, column: list[str]) -> list[str]:
-    cells = table[column[0]].to_list() if column else [None] * table.height
-    return [f"data row {row}" if cell is None else cell.strip() for row, cell in enumerate(cells, 1)]
 
 
 def _summary(calibration: Calibration, names: list[str], terms: list[str]) -> str:

@@ -9,12 +9,15 @@ import numpy as np
 import polars as pl
 
 from minpen._cli import UsageError, report
-from minpen._cli._paths import check_distinct, plot_format
+from minpen._cli._arguments import check_distinct, plot_format
+from minpen._errors import naming
+from minpen._files.columns import find_column, listed
+from minpen._files.layout import Layout, is_number
+from minpen._files.output import open_output, save_figure
+from minpen._files.source import open_source, source_name
 from minpen._histograms.axis import as_limits
 from minpen._histograms.histogram import BINS, CRITERIA, check_options, histogram
 from minpen._histograms.result import Histogram
-from minpen._output import open_output, save_figure
-from minpen._tables import LINE, find_column, finite_numbers, listed, naming, read_cells, source_name
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -56,11 +59,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     limits = _check(args)
-    table = read_cells(args.file)
-    with naming(source_name(args.file)):
-        names = [find_column(name, table.columns[1:]) for name in args.column] or [_only_numbers(table)]
+    with naming(source_name(args.file)), open_source(args.file, args.decimal) as file:
+        names = [find_column(name, file.layout.names) for name in args.column] or [_only_numbers(file.layout)]
+        table = file.read(names, names)
         hist = histogram(
-            np.column_stack([finite_numbers(table, name) for name in names]),
+            np.column_stack([table.numbers(name, finite=True) for name in names]),
             args.criterion,
             limits,
             bins=args.bins,
@@ -68,8 +71,9 @@ def run(args: argparse.Namespace) -> None:
             folds=args.folds,
             resolution=args.resolution,
         )
-    with open_output(args.output) as file:
-        _bins(hist).write_csv(file, separator="," if args.output.lower().endswith(".csv") else "\t")
+    with open_output(args.output) as output:
+        is_csv = args.output.lower().removesuffix(".gz").endswith(".csv")
+        output.write(_bins(hist).write_csv(separator="," if is_csv else "\t").encode())
         if args.plot:
             _draw(hist, names, args.plot)
     if hist.bulk:
@@ -90,16 +94,17 @@ def _check(args: argparse.Namespace) -> Any:
     return limits
 
 
-def _only_numbers(table: pl.DataFrame) -> str:
-    """A column with one bad cell still counts, or the row numbers would be drawn in its place."""
-    cells = table.drop(LINE).head(1000)
-    starts_as_number = cells.select(pl.all().str.contains(r"^\s*[-+−]?[.,]?\d[\d.,eE+\s]*(-\d+)?\s*$").any())
-    names = [name for name in cells.columns if starts_as_number[name].item()]
-    if len(names) == 1 or cells.width == 1:
-        return (names or cells.columns)[0]
+def _only_numbers(layout: Layout) -> str:
+    """A column of mostly bad cells still counts, or the row numbers would be drawn in its place."""
+    columns = layout.data_columns()
+    names = [
+        name for name in columns if layout.holds_numbers(name) or any(map(is_number, layout.cells[name]))
+    ]
+    if len(names) == 1 or len(columns) == 1:
+        return (names or columns)[0]
     if names:
         raise ValueError(f"choose with --column among {listed(names)}")
-    raise ValueError(f"no column holds numbers; the columns are {listed(cells.columns)}")
+    raise ValueError(f"no column holds numbers; the columns are {listed(columns)}")
 
 
 def _bins(hist: Histogram) -> pl.DataFrame:

@@ -3,69 +3,65 @@
 from __future__ import annotations
 
 import argparse
+import inspect
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import AbstractContextManager, ExitStack, nullcontext
-from dataclasses import asdict, replace
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import Any
 
-from minpen._arrays import as_count, as_positive
+from minpen._batch import Batch, Outcome
 from minpen._changepoints.losses import LOSSES
-from minpen._cli import UsageError, report
+from minpen._changepoints.segment import NOISES, segment
+from minpen._cli import UsageError, explain, report
+from minpen._cli._arguments import COUNT, NOT_NEGATIVE, POSITIVE, check_distinct, plot_format
 from minpen._cli._executors import dask_cluster, forked_processes
-from minpen._cli._paths import check_distinct, plot_format
 from minpen._cli._results import PER_SAMPLE, Destinations, Job
-from minpen.genomics._cohort import Cohort, Failure
-from minpen.genomics._columns import ROLES
-from minpen.genomics._genome import SCALES
-from minpen.genomics._read import Reading
-from minpen.genomics._write import FORMATS, ONE_SAMPLE, choose_format
-
-
-def _checked(parse: Callable[[str], Any], check: Callable[..., Any], **how: bool) -> Callable[[str], Any]:
-    def convert(text: str) -> Any:
-        try:
-            return check(parse(text), "it", **how)
-        except ValueError as error:
-            raise argparse.ArgumentTypeError(str(error)) from None
-
-    return convert
-
-
-_COUNT = _checked(int, as_count)
-_NOT_NEGATIVE = _checked(float, as_positive, or_zero=True)
+from minpen._files.columns import ROLES, Reading
+from minpen._files.formats import FORMATS as INPUT_FORMATS
+from minpen._genomes.write import FORMATS, ONE_SAMPLE, choose_format
+from minpen._pipeline import read_samples
+from minpen._samples import SCALES
 
 # Each of these goes to `minpen.segment` under its own name, and only if the user gives it.
 METHOD_OPTIONS: dict[str, dict[str, Any]] = {
     "loss": {"type": str.lower, "choices": tuple(LOSSES), "help": "what may change (default: gaussian)"},
-    "factor": {"type": _checked(float, as_positive), "help": "above 2 gives fewer changes (default: 2)"},
+    "factor": {"type": POSITIVE, "help": "above 2 gives fewer changes (default: 2)"},
     "noise": {
-        "choices": ("auto", "iid"),
-        "help": "iid is the textbook method, with no outliers (default: auto)",
+        "choices": NOISES,
+        "help": "iid is the plain slope heuristic, with no outliers (default: auto)",
     },
-    "penalty": {"type": _NOT_NEGATIVE, "help": "a fixed cost per change, in place of the calibration"},
-    "n_segments": {"type": _COUNT, "metavar": "N", "help": "exactly this many segments per sample"},
-    "min_size": {"type": _COUNT, "metavar": "N", "help": "the fewest bins in a segment (default: 1)"},
+    "penalty": {"type": NOT_NEGATIVE, "help": "a fixed cost per change, in place of the calibration"},
+    "n_segments": {"type": COUNT, "metavar": "N", "help": "exactly this many segments per sample"},
+    "min_size": {"type": COUNT, "metavar": "N", "help": "the fewest bins in a segment (default: 1)"},
 }
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "inputs",
-        nargs="+",
-        metavar="FILE",
-        help=".cnr, GATK copy ratios, BED, bedGraph, wig, bigWig, .cn, .igv, CSV, TSV or one column of "
-        "numbers; plain or gzip; - for standard input",
-    )
+    kinds = "a table of bins, a track or a series; plain or gzip; - for standard input"
+    parser.add_argument("inputs", nargs="+", metavar="FILE", help=kinds)
     add = parser.add_argument_group("input").add_argument
+    add(
+        "--input-format",
+        type=str.lower,
+        choices=INPUT_FORMATS,
+        help="(default: from its header or extension)",
+    )
     add("--scale", choices=SCALES, help="what the values are; means are then written as log2 ratios")
     add(
         "--column",
         action="append",
         default=[],
         metavar="[ROLE=]NAME",
-        help=f"the column of values, by name or number, or that of a role: {', '.join(ROLES)}; repeatable",
+        help=f"the values' column, by name, number or pattern; or a role's: {', '.join(ROLES)}; repeatable",
+    )
+    add(
+        "--all-columns",
+        dest="column",
+        action="append_const",
+        const="*",
+        help="each column of numbers is a sample",
     )
     add("--joint", action="store_true", help="segment the columns of a plain table together, as channels")
     add("--drop-low-coverage", action="store_true", help="skip bins of zero depth, or log2 below -15")
@@ -83,15 +79,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("method").add_argument
     for name, settings in METHOD_OPTIONS.items():
         add(f"--{name.replace('_', '-')}", **settings)
-    add(
-        "--max-gap",
-        type=_NOT_NEGATIVE,
-        metavar="BASES",
-        help="never cross a wider gap (default: 2e6 or more)",
-    )
+    add("--max-gap", type=NOT_NEGATIVE, metavar="BASES", help="cut at wider gaps (default: at centromeres)")
 
     add = parser.add_argument_group("cohorts").add_mutually_exclusive_group().add_argument
-    add("-p", "--workers", type=_COUNT, default=1, metavar="N", help="the cores to use (default: 1)")
+    add("-p", "--workers", type=COUNT, default=1, metavar="N", help="the cores to use (default: 1)")
     add("--scheduler", metavar="ADDRESS", help="run on a Dask cluster whose workers can read the files")
 
 
@@ -99,32 +90,39 @@ def run(args: argparse.Namespace) -> int:
     options = {name: value for name in METHOD_OPTIONS if (value := getattr(args, name)) is not None}
     try:
         format = choose_format(args.output, args.format)
-    except ValueError as error:
-        raise UsageError(error) from None
+    except ValueError as unknown:
+        raise UsageError(explain(unknown)) from None
     _check_usage(args)
-    reading = Reading(_columns(args.column), args.scale, args.drop_low_coverage, args.sample, args.joint)
-    job = Job(args.max_gap, options, format, bool(args.report), plot_format(args.plot))
-    settings = {**job.settings(), **asdict(reading)}
-    del settings["annotations"]
+    said = {
+        name: getattr(args, name)
+        for name in ("scale", "drop_low_coverage", "sample", "joint", "input_format", "decimal")
+    }
+    said["columns"] = _columns(args.column)
+    reading = Reading(**said, needs_annotations=format == "cns", is_only_source=len(args.inputs) == 1)
+    shows_progress = not args.quiet and sys.stderr.isatty()
+    job = Job(options, args.max_gap, format, bool(args.report), plot_format(args.plot), shows_progress)
+    defaults = {name: inspect.signature(segment).parameters[name].default for name in METHOD_OPTIONS}
+    paths = {
+        kind: path
+        for kind, path in [("plot", args.plot), ("report", args.report), ("rows", args.output)]
+        if path
+    }
+    results = Destinations(paths, args.inputs, {**defaults, **options, "max_gap": args.max_gap, **said})
 
-    with ExitStack() as stack:
-        results = stack.enter_context(
-            Destinations(args.output, args.report, args.plot, args.inputs, settings)
-        )
-        workers = stack.enter_context(_workers(args))
-        cohort = Cohort(job, args.inputs, replace(reading, annotations=format == "cns"), workers)
-        if len(cohort) > 1:
+    notes = []
+    with results.open(), _workers(args) as workers:
+        batch = Batch(partial(read_samples, reading), job.run, args.inputs, workers)
+        if len(batch) > 1:
             _check_room(args, format)
-        for outcomes in _with_progress(cohort, len(cohort), args.quiet):
-            for outcome in outcomes:
-                if failure := outcome if isinstance(outcome, Failure) else results.add(outcome):
-                    results.failures.append(failure)
-                    if args.debug:
-                        print(failure.traceback, end="", file=sys.stderr)
-                    report(failure)
-    if not args.quiet:
-        for note in results.notes:  # Last, so that a closed pipe stays quiet.
-            report(note, "note")
+        for source, sample, answer, error, traceback in _with_progress(batch, shows_progress):
+            if problem := explain(error, with_file=False) if error else results.add(sample, answer):
+                results.failures.append({"source": source, "error": problem})
+                print(traceback * args.debug, end="", file=sys.stderr)
+                report(f"{source}: {problem}")
+            elif not args.quiet:
+                notes += answer.notes
+    for note in notes:  # Last, so that a closed pipe stays quiet.
+        report(note, "note")
     return 1 if results.failures else 0
 
 
@@ -167,15 +165,15 @@ def _workers(args: argparse.Namespace) -> AbstractContextManager[int | Executor]
     return nullcontext(args.workers)
 
 
-def _with_progress(items: Iterable[Any], total: int, quiet: bool) -> Iterator[Any]:
-    if quiet or total < 2 or not sys.stderr.isatty():
-        yield from items
+def _with_progress(batch: Batch, wanted: bool) -> Iterator[Outcome]:
+    if not wanted or len(batch) < 2:
+        yield from (outcome for outcomes in batch for outcome in outcomes)
         return
     from tqdm import tqdm
 
-    with tqdm(total=total, desc="segmenting", unit="") as bar:
-        for item in items:
+    with tqdm(total=len(batch), desc="segmenting", unit="") as bar:
+        for outcomes in batch:
             bar.clear()  # The caller may print an error.
-            yield item
+            yield from outcomes
             bar.update()
             bar.refresh()

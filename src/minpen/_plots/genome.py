@@ -4,27 +4,22 @@ from __future__ import annotations
 
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from minpen._arrays import Floats
+from minpen._genomes.genome import Genome
+from minpen._plots.panels import panels
 from minpen._plots.segmentation import OUTLIERS, POINTS, SEGMENTS, draw_calibration
-from minpen.genomics._bins import LOW_LOG2
-from minpen.genomics._genome import Genome, log2_ratio
+from minpen._samples import LOW_LOG2, log2_ratio
 
 MAX_MARKERS = 50_000  # More bins than this are drawn as a density.
 PIXELS = (300, 1200)
 
 
-def plot_genome(genome: Genome) -> Figure:
+def plot_genome(genome: Genome, given: Any) -> Any:
     bins, calibration = genome._bins, genome.fit.calibration
-    widths = [4] if calibration is None else [4, 1]
-    figure, axes = plt.subplots(
-        1, len(widths), figsize=(13, 3.6), width_ratios=widths, layout="constrained", squeeze=False
-    )
-    ax = axes[0, 0]
+    ax, *beside = panels(given, [4] if calibration is None else [4, 1], (13, 3.6))
     firsts = np.searchsorted(bins.chromosome, range(len(bins.names)))
     begins, ends = bins.start[firsts], np.maximum.reduceat(bins.end, firsts)
     edges = np.r_[0, np.cumsum(ends - begins)]
@@ -38,7 +33,9 @@ def plot_genome(genome: Genome) -> Figure:
     usable = bins.usable()
     x = (shifts[bins.chromosome] + (bins.start + bins.end) / 2)[usable]
     y = log2_ratio(bins.value[usable], genome._reference)
-    names, start, end, counts, means = (genome.segments[c].to_numpy() for c in genome.segments.columns[1:])
+    names, start, end, counts, means = (
+        genome.segments[c].to_numpy() for c in ("chromosome", "start", "end", "bins", "mean")
+    )
     sampled, levels = y[:: 1 + len(y) // 10**5], means[counts > 1]
     if bins.scale and sampled.max() > LOW_LOG2:  # Bins without coverage would flatten the others.
         sampled, levels = sampled[sampled > LOW_LOG2], levels[levels > LOW_LOG2]
@@ -69,11 +66,11 @@ def plot_genome(genome: Genome) -> Figure:
     ax.set_title(
         summary + f", {outliers.height:,} outliers (×)" * bool(outliers.height), loc="right", fontsize=9
     )
-    if calibration is not None:
-        draw_calibration(axes[0, 1], calibration, genome.fit.n_segments)
-    for panel in axes[0]:
+    if beside and calibration:
+        draw_calibration(beside[0], calibration, genome.fit.n_segments)
+    for panel in (ax, *beside):
         panel.spines[["top", "right"]].set_visible(False)
-    return figure
+    return ax.figure
 
 
 def _mark(ax: Axes, x: Floats, y: Floats, marker: str, **style: Any) -> None:

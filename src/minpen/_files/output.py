@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import gzip
 import os
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,15 +18,18 @@ _STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
 
 
 @contextmanager
-def open_output(target: PathLike) -> Iterator[IO[bytes]]:
+def open_output(target: PathLike) -> Iterator[Any]:
     """A binary file whose content reaches `target` only if the block ends without an error.
 
-    "-" is standard output. A symbolic link is followed, and a pipe or device is written to, not replaced.
+    "-" is standard output, and .gz compresses. A symbolic link is followed, and a pipe or device is
+    written to, not replaced.
     """
     name = os.fspath(target)
     with (_spooled if is_stream(name) else _renamed)(name) as file:
         try:
-            yield file
+            is_gzip = name.lower().endswith(".gz")
+            with gzip.GzipFile("", "wb", fileobj=file, mtime=0) if is_gzip else nullcontext(file) as writer:
+                yield writer
             file.flush()
         except OSError as error:
             if error.errno:  # A failed write, as on a full disk, names no file.

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import gzip
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import IO
 
 import numpy as np
 import polars as pl
 
 from minpen._arrays import Floats, Ints, check_choice
-from minpen._output import PathLike, is_stream, open_output
-from minpen.genomics._bins import Bins, genome_wide
-from minpen.genomics._genome import Genome, clip_ends, label_arms
+from minpen._errors import OptionError
+from minpen._files.output import PathLike, is_stream
+from minpen._files.writing import PLAIN_FORMATS, as_delimited
+from minpen._genomes.arms import clip_ends, find_arms, number_arms
+from minpen._genomes.bins import Bins, genome_wide
+from minpen._samples import Sample, Segmented
 
-FORMATS = ("cr.seg", "seg", "cns", "bed", "bedgraph", "tsv", "csv")
+FORMATS = ("cr.seg", "seg", "cns", "bed", "bedgraph", *PLAIN_FORMATS)
 ONE_SAMPLE = ("cr.seg", "cns", "bedgraph")
 _NOT_GENES = ("", "-", ".", "CGH", "Antitarget", "Background")
 
@@ -32,75 +31,42 @@ def choose_format(path: PathLike, format: str | None) -> str:
     if is_stream(path) or os.fspath(path).lower().endswith(".txt"):
         return "tsv"
     endings = ", ".join(f".{format}" for format in FORMATS)
-    raise ValueError(f"{os.fspath(path)}: end the name with one of {endings}, or give --format")
+    raise OptionError(f"{os.fspath(path)}: end the name with one of {endings}, or give", "format", "NAME")
 
 
-@contextmanager
-def open_compressing(path: PathLike) -> Iterator[IO[bytes] | gzip.GzipFile]:
-    with open_output(path) as file:
-        if os.fspath(path).lower().endswith(".gz"):
-            with gzip.GzipFile("", "wb", fileobj=file, mtime=0) as compressed:
-                yield compressed
-        else:
-            yield file
+def lacks_log2(sample: Sample) -> bool:
+    return sample.scale is None and not (sample.value[np.isfinite(sample.value)] < 0).any()
 
 
-def write_genome(genome: Genome, path: PathLike, format: str | None) -> None:
-    header, rows = render(genome, choose_format(path, format))
-    with open_compressing(path) as file:
-        file.write(header + rows)
+def check_scale(sample: Sample, format: str) -> None:
+    if format in ("cns", "cr.seg") and lacks_log2(sample):
+        problem = f".{format} holds log2 ratios, but these values are never negative; say whether they are"
+        raise OptionError(f"{problem} log2, linear, ratio or depth, as in", "scale", "depth")
 
 
-def lacks_log2(bins: Bins) -> bool:
-    return bins.scale is None and not (bins.value[np.isfinite(bins.value)] < 0).any()
-
-
-def check_writable(bins: Bins, format: str) -> None:
-    # Row numbers may stand in for positions only if no other column could have held the real ones.
-    if bins.is_series and format not in ("tsv", "csv") and not bins.is_only_column:
-        raise ValueError(f".{format} needs chromosomes; name their column with --column chromosome=NAME")
-    if format in ("cns", "cr.seg") and lacks_log2(bins):
-        raise ValueError(
-            f".{format} holds log2 ratios, but these values are never negative; "
-            "say what they are with --scale depth, linear or log2"
-        )
-
-
-def render(genome: Genome, format: str, *, in_cohort: bool = False) -> tuple[bytes, bytes]:
-    """The header and the rows."""
-    bins, table, preamble = genome._bins, genome.segments, ""
-    check_writable(bins, format)
-    closed = table.with_columns(pl.col("start") + 1)
+def render(table: pl.DataFrame, bins: Bins, format: str) -> tuple[bytes, bytes]:
+    """The header and the rows. `table` has the segments, or for .cns what `as_cns` makes of them."""
     if format == "seg":
-        table = closed
+        table = _widened(table.with_columns(pl.col("start") + 1))
         table.columns = ["ID", "chrom", "loc.start", "loc.end", "num.mark", "seg.mean"]
     elif format == "cr.seg":
-        table, preamble = closed.drop("sample"), _gatk_header(bins)
+        table = table.with_columns(pl.col("start") + 1).drop("sample")
         table.columns = ["CONTIG", "START", "END", "NUM_POINTS_COPY_RATIO", "MEAN_LOG2_COPY_RATIO"]
-    elif format == "cns":
-        table = _cns(genome)
-    elif format == "bed":
-        table = table.select("chromosome", "start", "end", "sample", "mean")
-    elif format == "bedgraph":
-        table = table.drop("sample", "bins")
-    else:
-        if bins.is_series:
-            table = table.drop("chromosome", *[] if in_cohort else ["sample"]).rename({"bins": "points"})
-        table = table.with_columns(pl.col(pl.String).str.replace(r"^([-=+@])", "'$1"))  # Not formulas.
+    elif format in ("bed", "bedgraph"):
+        table = table.select("chromosome", "start", "end", *["sample"] * (format == "bed"), "mean")
+        return b"", as_delimited(table, format, ".6g")[1]
+    digits = ".15g" if format in PLAIN_FORMATS else ".6f" if format == "cr.seg" else ".6g"
+    header, rows = as_delimited(table, format, digits)
+    return (_gatk_header(bins).encode() if format == "cr.seg" else b"") + header, rows
 
-    digits = {"cr.seg": ".6f", "tsv": ".15g", "csv": ".15g"}.get(format, ".6g")
-    table = table.with_columns(
-        pl.Series(column.name, [f"{number:{digits}}" for number in column.to_list()], pl.String)
-        if column.dtype.is_float()
-        else column.str.replace_all(r"\p{Cc}", " ")
-        for column in table.get_columns()
-        if not column.dtype.is_integer()
-    )
-    separator = "," if format == "csv" else "\t"
-    table = table.rename(lambda name: re.sub(r"[\x00-\x1f]", " ", name))
-    has_header = format not in ("bed", "bedgraph")
-    header, newline, rows = table.write_csv(separator=separator).partition("\n")
-    return (preamble + header + newline).encode() * has_header, rows.encode()
+
+def _widened(closed: pl.DataFrame) -> pl.DataFrame:
+    """cBioPortal drops a segment that ends where it starts, so it takes a free base: first the one before."""
+    start, end, chromosome = pl.col("start"), pl.col("end"), pl.col("chromosome")
+    before = pl.when(chromosome.shift() == chromosome).then(end.shift()).otherwise(0)
+    after = pl.when(chromosome.shift(-1) == chromosome).then(start.shift(-1)).otherwise(end + 2)
+    closed = closed.with_columns(start - ((start == end) & (before < start - 1)).cast(pl.Int64))
+    return closed.with_columns(end + ((start == end) & (after > end + 1)).cast(pl.Int64))
 
 
 def _gatk_header(bins: Bins) -> str:
@@ -117,16 +83,16 @@ def _gatk_header(bins: Bins) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _cns(genome: Genome) -> pl.DataFrame:
+def as_cns(genome: Segmented, bins: Bins, bounds: Ints, max_gap: float | None) -> pl.DataFrame:
     """As CNVkit does it: an arm's outer ends, genes, depth and weight all take in the skipped bins."""
-    bins, segments = genome._bins, genome.segments
-    chromosome, start, end = bins.chromosome[genome._bounds[0]], segments["start"], segments["end"]
+    segments = genome.segments
+    chromosome, start, end = bins.chromosome[bounds[0]], segments["start"], segments["end"]
     starts, ends = start.to_numpy(), end.to_numpy()
     bin_starts = genome_wide(bins.chromosome, bins.start)
     reach = np.maximum.accumulate(genome_wide(bins.chromosome, bins.end))
     if any(genome.skipped.values()):
-        arm = label_arms(bins, genome._max_gap)
-        first_arm, last_arm = arm[genome._bounds]
+        arm = number_arms(find_arms(bins, max_gap)[0])
+        first_arm, last_arm = arm[bounds]
         differs = first_arm[1:] != last_arm[:-1]
         starts = np.where(np.r_[True, differs], bins.start[np.searchsorted(arm, first_arm)], starts)
         arm_ends = reach[np.searchsorted(arm, last_arm, "right") - 1] - genome_wide(chromosome, 0 * ends)
@@ -143,7 +109,7 @@ def _cns(genome: Genome) -> pl.DataFrame:
     share = bins.end - bins.start if genome._run_length else weight
     with np.errstate(all="ignore"):
         if depth is None:
-            depth = bins.value / 2 if bins.scale == "linear" else np.exp2(bins.value)
+            depth = bins.value / genome._reference if genome._reference else np.exp2(bins.value)
         mean_depth = np.nan_to_num(total(share * depth) / total(share * np.isfinite(depth)))
     return pl.DataFrame(
         {

@@ -1,11 +1,29 @@
-"""Checks of the paths that a command is given, made before any work."""
+"""Arguments that several commands share. They are checked before any work."""
 
 from __future__ import annotations
 
+import argparse
 import os
+from collections.abc import Callable
+from typing import Any
 
+from minpen._arrays import as_count, as_positive
 from minpen._cli import UsageError
-from minpen._output import figure_format, is_stream
+from minpen._files.output import figure_format, is_stream
+
+
+def _checked(parse: Callable[[str], Any], check: Callable[..., Any], **how: bool) -> Callable[[str], Any]:
+    def convert(text: str) -> Any:
+        try:
+            return check(parse(text), "it", **how)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return convert
+
+
+COUNT, POSITIVE = _checked(int, as_count), _checked(float, as_positive)
+NOT_NEGATIVE = _checked(float, as_positive, or_zero=True)
 
 
 def check_distinct(source: str | None, *targets: str | None) -> None:

@@ -7,47 +7,62 @@ so that nearly every row would be a segment.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from functools import partial
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
-import minpen
 from minpen._arrays import Floats, Ints
-from minpen.genomics._bins import Bins
+from minpen._changepoints.result import Segmentation
+from minpen._errors import OptionError
+from minpen._genomes.bins import Bins
+from minpen._samples import COUNT_LOSSES
 
-COUNT_LOSSES = ("poisson", "negative-binomial")
 MAX_REPEATS = 50  # Enough to count as a sustained level; a whole empty chromosome needs no more.
 MEDIAN_CHI_SQUARE = 0.455
 MAX_COVERAGE = 1e100
 MIN_POINTS = 200  # Fewer are not averaged further.
+LONGEST_SHORT_RUN = 1000  # Each end of a read ends a run, so a tenth of them are no longer than this.
 MAX_WINDOW = 100_000  # Longer than reads are.
 
 
 def is_run_length(bins: Bins, arm: Ints) -> bool:
-    """Whether these are values never below zero, in rows of unequal width that mostly touch."""
-    if bins.weight is not None or bins.scale == "log2" or bins.value.min() < 0:
+    """Whether these are values never below zero, in rows of unequal width that mostly touch.
+
+    Wide rows are bins, as of single cells, unless they were merged wherever their values were equal.
+    """
+    if bins.may_hold_runs is False or bins.weight is not None or bins.scale == "log2" or bins.value.min() < 0:
         return False
-    inner = arm[1:] == arm[:-1]
-    if 2 * np.count_nonzero(inner & (bins.start[1:] == bins.end[:-1])) <= np.count_nonzero(inner):
+    inner, width, value = arm[1:] == arm[:-1], bins.end - bins.start, bins.value
+    touch = inner & (bins.start[1:] == bins.end[:-1])
+    if 2 * touch.sum() <= inner.sum() or width.max() < 1.5 * np.median(width[:-1][inner]):
         return False
-    width = bins.end - bins.start
-    return bool(width.max() >= 1.5 * np.median(width[:-1][inner]))
+    # In merged rows a value often comes back, but never at once.
+    were_merged = np.sum(value[2:] == value[:-2]) >= 10 + 10 * np.sum(touch & (value[1:] == value[:-1]))
+    if bins.may_hold_runs is None and were_merged:
+        problem = "the rows look like runs of coverage, not bins; say which, by table or by bedgraph, as in"
+        raise OptionError(problem, "input_format", "bedgraph")
+    narrow, were_equal_bins = _narrow_width(width)
+    return bool(bins.may_hold_runs and (narrow <= LONGEST_SHORT_RUN or were_equal_bins or were_merged))
+
+
+def _narrow_width(width: Ints) -> tuple[int, bool]:
+    """The width of a narrow row, and whether the others are multiples of it."""
+    narrow = int(np.quantile(width, 0.1, method="lower"))
+    return narrow, bool(narrow > 1 and np.mean(width % narrow == 0) >= 0.8)
 
 
 def segment_runs(
-    width: Ints, value: Floats, arm: Ints, options: Mapping[str, Any]
-) -> tuple[minpen.Segmentation, Ints, Floats]:
+    width: Ints, value: Floats, arm: Ints, segment: partial[Segmentation]
+) -> tuple[Segmentation, Ints, Floats]:
     """The fit, the first row behind each of its points, and each row's weight in a mean."""
     if value.max() > MAX_COVERAGE:
         raise ValueError(f"a coverage of {value.max():.3g} is past the limit of {MAX_COVERAGE:.0e}")
     weights = width.astype(np.float64)
-    narrow = int(np.quantile(width, 0.1, method="lower"))
-    were_equal_bins = narrow > 1 and np.mean(width % narrow == 0) >= 0.8
+    (narrow, were_equal_bins), options = _narrow_width(width), segment.keywords
     if options.get("penalty") is not None or options.get("n_segments") is not None:
         copies = width / narrow if were_equal_bins else width  # With no noise to measure, the rows will do.
-        fit = minpen.segment(value, weights=copies, groups=arm, **options)
+        fit = segment(value, weights=copies, groups=arm)
         return fit, np.arange(len(value)), weights
     if were_equal_bins or len(width) < MIN_POINTS:
         means, first, last = _windows(width, value, arm, size=narrow, long=0)
@@ -60,7 +75,7 @@ def segment_runs(
         elif options.get("loss", "gaussian") == "gaussian":
             # Anscombe's root has equal noise at every depth, down to a few reads.
             points = np.sqrt(np.maximum(means, 0) + 0.375 / _reads_per_depth(means))
-    fit = minpen.segment(points, groups=arm[first], **options)
+    fit = segment(points, groups=arm[first])
     if were_equal_bins and (first == last).all():  # Each row then weighs as its points did in the fit.
         totals, counts = np.bincount(first, fit.weights, len(width)), np.bincount(first, None, len(width))
         weights *= totals / np.maximum(counts, 1)

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
+from functools import cached_property
 
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-")
-# Comments, SAM headers and UCSC declarations. "#N/A" and "#DIV/0!" are cells of a spreadsheet.
-REMARK = re.compile(r'"?(#(?!N/A|[A-Z/0]+[!?])|@[A-Z]{2}\s|track\s+\w+=|track$|browser\s|```|sep=.$)')
+# Above a table: comments, SAM headers and UCSC's lines. "#N/A" and "#DIV/0!" are cells of a spreadsheet.
+_REMARK = re.compile(
+    r'"?(#(?!N/A|[A-Z/0]+[!?])|@[A-Z]{2}\s|track\s+\w+=|track$|browser\s+(position|hide|pack|dense|full|squish)\b|```|sep=.$)'
+)
 _NUMBER = re.compile(r"[-+−]?((\d[\d.,]*|\.\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
 _DAMAGED = re.compile(r"^#|^[\W\d]+$|(^|\s)[-+]?\d[\d.,]*(\s|$)")
 # No heading, even at the top: a spreadsheet's error, or a number in a form that will be refused.
@@ -35,14 +36,27 @@ class Layout:
     preamble: list[str]  # Every line above the first row of data.
     first_rows: list[list[str]]
 
-    def full_rows(self) -> list[list[str]]:
-        return [row for row in self.first_rows if len(row) == len(self.names)]
+    @cached_property
+    def cells(self) -> dict[str, tuple[str, ...]]:
+        """The top of each column."""
+        full_rows = [row for row in self.first_rows if len(row) == len(self.names)]
+        return {name: tuple(row[index] for row in full_rows) for index, name in enumerate(self.names)}
 
+    def data_columns(self) -> list[str]:
+        """Without the row names of pandas or R, and what merely follows a separator at each line's end."""
+        names, last = self.names, str(len(self.names))
+        names = names[:-1] if names[1:] and names[-1] == last and not any(self.cells[last]) else names
+        return names[1:] if self.has_header and names[1:] and names[0] == "1" else names
 
-def split_rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    if separator == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    def holds_numbers(self, name: str) -> bool:
+        """Or may: a genome can open with a long run of NA."""
+        cells = self.cells[name]
+        if present := [cell for cell in cells if cell.lower() not in MISSING]:
+            return 2 * count_numbers(present) >= len(present)
+        return len(cells) > 20 and cells[0] not in (".", "-")
+
+    def holds_words(self, name: str) -> bool:
+        return not self.holds_numbers(name) and any(map(_is_word, self.cells[name]))
 
 
 def is_number(cell: str) -> bool:
@@ -58,7 +72,16 @@ def _is_word(cell: str) -> bool:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    return [cell.strip() for cell in next(split_rows([line], separator), [])]
+    """Only to find the layout. The rows themselves are parsed in `delimited`."""
+    if separator == " ":
+        cells = re.findall(r'(?:"[^"]*")+|\S+', line)
+    elif '"' in line:
+        cells = re.findall(
+            rf'[{separator}] *((?:"[^"]*")+ *(?![^{separator}])|[^{separator}]*)', separator + line
+        )
+    else:
+        return [cell.strip() for cell in line.split(separator)]
+    return [re.sub(r'^"(.*)"$', r"\1", cell.strip()).replace('""', '"').strip() for cell in cells]
 
 
 def _commonest_width(rows: list[list[str]]) -> tuple[int, int]:
@@ -173,14 +196,13 @@ def _name_columns(header: list[str], width: int) -> list[str]:
 
 def find_layout(text: bytes) -> Layout:
     seen: list[str] = []
-
-    def candidates() -> Iterator[int]:
-        for raw in io.BytesIO(text):
-            seen.append(raw.decode().rstrip("\n"))
-            if seen[-1].strip(_SEPARATORS) and not REMARK.match(seen[-1]):
-                yield len(seen) - 1
-
-    indices = list(islice(candidates(), _SAMPLE_LINES))
+    indices: list[int] = []
+    for line in io.BytesIO(text):
+        seen.append(line.decode().rstrip("\n"))
+        if seen[-1].strip(_SEPARATORS) and (indices or not _REMARK.match(seen[-1])):
+            indices.append(len(seen) - 1)
+        if len(indices) == _SAMPLE_LINES:
+            break
     if not indices:
         raise ValueError("there are no rows of data")
     separator = _find_separator([seen[index] for index in indices])
@@ -188,6 +210,13 @@ def find_layout(text: bytes) -> Layout:
     width, _ = _commonest_width([row for row in rows if any(map(is_number, row))] or rows)
     if width > MAX_COLUMNS:
         raise ValueError(f"there are {width:,} columns; the limit is {MAX_COLUMNS:,}")
+    # Below a title, a line that looks like a remark is one only if it cannot be a row.
+    kept = [
+        (i, row)
+        for i, row in zip(indices, rows, strict=True)
+        if len(row) == width or not _REMARK.match(seen[i])
+    ]
+    indices, rows = [i for i, _ in kept], [row for _, row in kept]
     columns = zip(*[row for row in rows if len(row) == width], strict=True)
     numeric = [
         column

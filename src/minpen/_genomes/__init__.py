@@ -1,0 +1,1 @@
+"""Genomes: from a table of bins to segments, and those to the formats of other tools."""
