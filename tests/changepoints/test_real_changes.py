@@ -23,6 +23,16 @@ def test_a_staircase():
     )
 
 
+def test_peaks_over_a_floor_are_not_waves():
+    def keeps_the_highest_peaks(rng):
+        summits, heights = np.arange(70, 1400, 140), rng.choice([4, 8, 40], 10)
+        bumps = np.exp(-0.5 * (np.subtract.outer(np.arange(1400), summits) / rng.uniform(1.5, 4, 10)) ** 2)
+        fitted = segment(np.sqrt(rng.poisson(0.3 + 3 * bumps @ heights) + 0.375)).fitted
+        return (fitted[summits[heights == 40]] > 3).all()
+
+    assert rate(keeps_the_highest_peaks) >= 0.9
+
+
 def test_counts_between_zeros():
     assert rate(lambda r: segment(r.poisson(np.repeat([0, 5, 0], 50))).n_segments >= 3, 50) == 1
 

@@ -77,6 +77,45 @@ def test_a_task_that_the_executor_loses_fails_alone(files):
     assert caught.value.segments["sample"].n_unique() == 5
 
 
+def test_tasks_that_shared_a_dying_worker_are_run_again(files):
+    class Blaming(Executor):
+        """As Dask does, it fails the tasks that were waiting beside the one that kills."""
+
+        def __init__(self):
+            self.tried = set()
+
+        def submit(self, function, task):
+            future, is_neighbour = Future(), task[0] in {"s1.cnr", "s4.cnr"} - self.tried
+            self.tried.add(task[0])
+            if is_neighbour or task[0] == "s3.cnr":
+                future.set_exception(RuntimeError("killed"))
+            else:
+                future.set_result(function(task))
+            return future
+
+    with pytest.raises(CohortError, match=r"^s3\.cnr: RuntimeError: killed$") as caught:
+        segment_bins(files, workers=Blaming())
+    assert caught.value.segments.equals(segment_bins([*files[:3], *files[4:]]))
+
+
+@pytest.mark.slow
+def test_a_sample_that_kills_every_dask_worker_fails_alone(command, files):
+    from distributed import Client, LocalCluster
+
+    plugin = """
+import os, minpen._pipeline as p
+p.read_table = lambda path, _, read=p.read_table: os._exit(1) if "s1.cnr" in path else read(path, _)
+"""
+    where = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=1, threads_per_worker=2, preload=[plugin], **where) as cluster,
+        Client(cluster),
+    ):
+        run = command(*files, "--scheduler", cluster.scheduler_address)
+    assert "minpen: error: s1.cnr: its worker died" in run.err
+    assert (run.status, run.out) == (1, command(files[0], *files[2:]).out), run.err
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the workers are threads")
 def test_a_sample_that_kills_its_process_fails_alone(command, files):
     code = """

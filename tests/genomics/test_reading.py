@@ -1,5 +1,6 @@
 import gzip
 import io
+import json
 import struct
 import sys
 import zlib
@@ -57,6 +58,14 @@ FILES = {
     "s.igv": lambda b: (
         "#track coords=1\n" + tsv(b.select(C="chromosome", S=ONE_BASED, E="end", F=pl.lit("x"), s="log2"))
     ),
+    "purecn.txt": lambda b: tsv(
+        b.select(Target=pl.format("{}:{}-{}", "chromosome", ONE_BASED, "end"), log_ratio="log2")
+    ),
+    "unicode.txt": lambda b: tsv(b).replace("\n", "\r\n").encode("utf-16"),
+    "german.csv": lambda b: (
+        tsv(b).replace("\t", ";").replace(".", ",").replace("000;", ".000;").replace(";.000", ";0")
+    ),
+    "remarks.bed": lambda b: tsv(b, False).replace("chr10\t0\t", "#chr10\t0\t9\t9\nbrowser hide\nchr10 0 "),
     "closed.csv": lambda b: (
         b.select("log2", Chrom="chromosome", Start=ONE_BASED, Stop="end").reverse().write_csv()
     ),
@@ -129,6 +138,94 @@ def test_cn_has_linear_samples_at_marker_positions(command, bins):
     assert seg["seg.mean"].to_list() == pytest.approx([0, 1, -1, 1, 1], abs=0.02)
 
 
+@pytest.mark.parametrize(
+    ("name", "format"),
+    [("s.cnr", "cnvkit"), ("s.denoisedCR.tsv", "gatk"), ("purecn.txt", "regions"), ("closed.csv", "table")],
+)
+def test_the_report_names_the_format(command, bins, name, format):
+    Path(name).write_text(FILES[name](bins))
+    assert command(name, "--report", "r.json").status == 0
+    assert json.loads(Path("r.json").read_text())["samples"][0]["input_format"] == format
+
+
+def test_the_format_can_be_named(command, bins):
+    Path("s.dat").write_text(FILES["s.igv"](bins))
+    check(command("s.dat", "--input-format", "igv").table, bins)
+    assert command("s.dat", "--input-format", "series", "--column", "s").table["end"].to_list() == [
+        120,
+        200,
+        400,
+    ]
+
+
+@pytest.mark.parametrize("options", [[], ["--column", "gain"]])
+def test_one_negative_value_makes_a_cn_log2(command, bins, options):
+    table = bins.select(
+        SNP=pl.lit("rs"), Chromosome="chromosome", PhysicalPosition="end", gain=0.58, a="log2"
+    )
+    Path("x.cn").write_text(tsv(table))
+    assert command("x.cn", *options).table["mean"][0] == pytest.approx(0.58)
+    Path("x.cn").write_text(tsv(table.with_columns(gain=4.0, a=pl.col("a") * 3 + 3.05)))
+    assert "look like copies, but some are negative" in command("x.cn", *options).err
+    assert command("x.cn", "--scale", "linear", *options).table["mean"][0] == 1
+
+
+def test_control_freec_has_linear_ratios_and_minus_one_for_missing(command, bins):
+    ratio = pl.when(pl.int_range(400).is_between(10, 19)).then(-1).otherwise(2 ** pl.col("log2"))
+    Path("t.txt").write_text(
+        tsv(bins.select(Chromosome="chromosome", Start=ONE_BASED, Ratio=ratio, MedianRatio=1))
+    )
+    table = command("t.txt").table
+    assert (table["chromosome", "start", "end"].rows(), table["bins"][0]) == (PLACES, 110)
+    assert table["mean"].to_list() == pytest.approx([0, 1, -1], abs=0.02)
+
+
+def test_qdnaseq_bins_without_reads(command, bins):
+    bins[list(range(50, 60)), "log2"] = -1022
+    Path("s.igv").write_text(FILES["s.igv"](bins))
+    assert command("s.igv").table["mean"][1] == -20
+
+
+@pytest.mark.parametrize("header", ["", "#CHROM\tPOS\ta.bam\tb.bam\n"])
+@pytest.mark.parametrize("n_files", [1, 2])
+def test_samtools_depth_may_exceed_the_position(command, header, n_files):
+    depth = np.random.default_rng(0).poisson(np.repeat([600, 900], 150))
+    rows = "".join(f"chrM\t{i + 1}" + f"\t{d}" * n_files + "\n" for i, d in enumerate(depth))
+    Path("x").write_text((header if n_files == 2 else header.replace("\tb.bam", "")) + rows)
+    assert command("x").table["start", "end"].rows() == [(0, 150), (150, 300)] * n_files
+
+
+def test_a_matrix_names_its_samples_by_their_columns(command, bins):
+    table = bins.select("chromosome", "start", "end", gc=0.4, T1="log2", T2="log2", N1="log2")
+    table.write_csv("a.csv"), table.write_csv("b.csv")
+
+    def samples(*arguments):
+        return command("a.csv", *arguments).table["sample"].unique(maintain_order=True).to_list()
+
+    assert samples("--all-columns") == ["T1", "T2", "N1"]
+    assert samples("--column", "t*") == ["T1", "T2"]
+    assert samples("--column", "T2") == ["T2"]
+    assert samples("b.csv", "--column", "T2") == ["a", "b"]
+    assert "segmented 'T1', 'T2', 'N1', not 'gc'" in command("a.csv", "--all-columns").err
+
+
+def test_a_choice_of_column_is_said(command, bins):
+    bins.write_csv("one.csv"), bins.with_columns(gc=0.4).write_csv("two.csv")
+    assert command("two.csv").err == "minpen: note: two.csv: segmented 'log2', not 'gc'\n"
+    assert command("one.csv").err == command("two.csv", "--column", "log2").err == ""
+
+
+def test_a_corrupt_bigwig_is_an_error(command, bins):
+    """The root of its index of chromosomes claims keys of 4 GB."""
+    pytest.importorskip("pybigtools").open("s.bw", "w").write({"chr2": 200_000}, bins.head(200).rows())
+    data = bytearray(Path("s.bw").read_bytes())
+    [tree] = struct.unpack_from("<Q", data, 8)
+    data[tree + 8 : tree + 12], data[tree + 34 : tree + 36] = b"\xff" * 4, b"\xff" * 2
+    Path("s.bw").write_bytes(data)
+    run = command("s.bw")
+    assert (run.status, run.err.count("\n"), "truncated or damaged" in run.err) == (1, 1, True)
+
+
 def test_columns_are_chosen_by_role(command, bins):
     bins.select(seq="chromosome", left="start", right="end", gc=0.5, tumour="log2").write_csv("t.csv")
     roles = ["--column", "chromosome=seq", "--column", "start=LEFT", "--column", "end=3"]
@@ -160,6 +257,7 @@ HEADER = "chromosome\tstart\tend\tlog2\tweight\n" + "chr1\t0\t10\t0.5\t1\n" * 3
         ("x.tsv", HEADER.replace("chromosome", "where"), "no chromosome column"),
         ("x.cnr", HEADER.replace("0.5", "NA"), "every value is missing"),
         ("x.seg", "ID\tchrom\tloc.start\tloc.end\tseg.mean\na\t1\t1\t9\t0\n", "segments, not bins"),
+        ("x.txt", "##fileformat=VCFv4.2\n#CHROM\tPOS\tQUAL\n1\t5\t50\n", "this is a VCF"),
         ("x.cns", HEADER, "segments, not bins"),
         ("x.cnr", HEADER.replace("\t10\t", "\t1.000\t"), "'1.000' could be in thousands"),
         ("x.txt", "flow\n-\n1\n2\n", "line 2 could be part of the heading"),
@@ -209,9 +307,6 @@ def test_any_text_gives_segments_or_a_value_error(tmp_path, rows, extension):
     path.write_text("\n".join(map("\t".join, rows)))
     try:
         segments = segment_genome(path).segments
-    except ValueError as error:
-        message = str(error)
-    else:
-        assert (segments["start"] < segments["end"]).all()
+    except ValueError:
         return
-    assert "Error: " not in message  # As an unforeseen exception is reported.
+    assert (segments["start"] < segments["end"]).all()

@@ -57,6 +57,42 @@ def test_no_segment_crosses_a_centromere(filled):
     assert segment_bins(table, max_gap=5e6).height == 1
 
 
+def panel(seed, jump=0.0):
+    """40 genes of 10 probes, at least 2 Mb apart, on one chromosome. Genes 5 and 6 jump."""
+    rng = np.random.default_rng(seed)
+    position = np.cumsum(np.where(np.arange(400) % 10, 500, rng.integers(2.1e6, 5e6, 400)))
+    position[200:] += 10**7
+    log2 = rng.normal(size=400) + jump * np.isin(np.arange(400) // 10, [5, 6])
+    return pl.DataFrame({"chrom": "1", "pos": position, "log2": log2})
+
+
+def test_of_all_wide_gaps_only_the_centromere_forces_a_cut():
+    starts = [segment_bins(panel(seed))["start"].to_list() for seed in range(40)]
+    assert all(panel(seed)["pos"][200] - 1 in found for seed, found in enumerate(starts))
+    assert np.mean([len(found) == 2 for found in starts]) >= 0.85
+    assert segment_bins(panel(0), max_gap=1e6).height == 40
+
+
+def test_a_wide_gap_invites_a_change():
+    def both_edges_found(seed, has_gaps):
+        table = panel(seed, 1.3)
+        table = table if has_gaps else table.with_columns(pos=500 * pl.int_range(1, 401))
+        return set(table["pos"][[50, 70]] - 1) <= set(segment_bins(table)["start"])
+
+    with_gaps, without = (np.mean([both_edges_found(s, gaps) for s in range(40)]) for gaps in (True, False))
+    assert with_gaps >= without + 0.3
+
+
+@pytest.mark.parametrize("chromosome", ["1", "2"])
+@pytest.mark.parametrize("value", [-9, 0.3])
+def test_a_lone_probe_is_an_outlier_if_it_is_far(chromosome, value):
+    lone = pl.DataFrame({"chrom": chromosome, "pos": 10**9, "log2": float(value)})
+    genome = segment_genome(pl.concat([panel(0), lone]))
+    assert genome.outliers["value"].to_list() == [-9] * (value == -9)
+    assert genome.segments["mean"].min() > -1
+    assert genome.segments["bins"].sum() + genome.outliers.height == 401
+
+
 def test_sparse_markers_are_not_split_at_every_gap():
     table = pl.DataFrame({"chr": [1] * 50, "pos": np.arange(1, 51) * 3_000_000, "value": [0.5] * 50})
     assert segment_bins(table).row(0)[1:] == ("1", 2_999_999, 150_000_000, 50, 0.5)
@@ -90,6 +126,37 @@ def test_scale(scale, means):
 def test_log_ratios_are_not_taken_for_depth(bins):
     with pytest.raises(ValueError, match="negative; log ratios need scale='log2'"):
         segment_bins(bins, scale="depth")
+
+
+def test_a_table_that_looks_like_runs_must_say_so():
+    table = run_length(np.random.default_rng(0).poisson(2, 500))
+    with pytest.raises(ValueError, match=r"look like runs of coverage.* input_format='bedgraph'"):
+        segment_bins(table)
+    assert segment_bins(table, input_format="table")["mean"].item() == pytest.approx(
+        table["depth"].mean(), 0.05
+    )
+
+
+@pytest.mark.parametrize("input_format", [None, "bedgraph"])
+@pytest.mark.parametrize("width", [5e3, 1e6])
+@pytest.mark.parametrize("counted", [False, True])
+def test_bins_of_unequal_width_are_not_runs(input_format, width, counted):
+    rng = np.random.default_rng(0)
+    edges, copies = (
+        np.cumsum(width * rng.lognormal(0, 0.5, 601)).astype(int),
+        np.tile(np.repeat([1, 2], 10), 30),
+    )
+    table = track(edges, rng.poisson(200 * copies) if counted else rng.normal(copies, 0.05))
+    assert segment_bins(table, input_format=input_format)["start"].to_list() == edges[:-1:10].tolist()
+
+
+def test_python_callers_get_real_exceptions_and_keywords(bins, tmp_path):
+    with pytest.raises(FileNotFoundError):
+        segment_genome(tmp_path / "none.cnr")
+    with pytest.raises(ValueError, match=r"^table: .*'a', 'b'; .* columns=\{'value': 'NAME'\}$"):
+        segment_genome(bins.rename({"log2": "a"}).with_columns(b="a"))
+    with pytest.raises(ValueError, match=r"or give format='NAME'$"):
+        segment_genome(bins).write(tmp_path / "out.xyz")
 
 
 def test_merged_equal_bins_give_what_the_bins_give():

@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -44,6 +45,33 @@ def test_columns_are_joint_channels(command):
     [change] = json.loads(Path("r.json").read_text())["samples"][0]["changes"]
     assert (change["position"], change["evidence"]) == (61, None)
     assert change["jump_a"] == pytest.approx(fit.jumps[0, 0])
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%d %b %Y", "%Y-%m-%d 08:00"])
+def test_dates_may_run_backward_but_not_to_and_fro(command, form):
+    table = pl.DataFrame({"when": [day.strftime(form) for day in DAYS], "flow": Y[:, 0]})
+    table.reverse().write_csv("back.csv")
+    assert command("back.csv").table["points"].to_list() == [40, 60]
+    pl.concat([table[:70], table[80:], table[70:80]]).write_csv("mixed.csv")
+    assert re.search(r"line 92, .* date out of order; .* --column date=when", command("mixed.csv").err)
+    assert command("mixed.csv", "--column", "date=when").table["points"].to_list() == [60, 40]
+
+
+def test_a_weight_is_a_measurement_unless_the_values_are_known(command):
+    diary = pl.DataFrame({"date": DAYS, "weight": Y[:, 0] + 70})
+    diary.write_csv("one.csv"), diary.with_columns(steps=Y[:, 1]).write_csv("two.csv")
+    assert command("one.csv").table["mean"].to_list() == pytest.approx([70, 73], abs=0.2)
+    assert "'weight', 'steps'; name it" in command("two.csv").err
+    assert command("two.csv", "--column", "weight").out == command("one.csv").out
+    assert "with 'weight' as weights" in command("two.csv", "--column", "steps").err
+    assert command("two.csv", "--column", "steps", "--column", "weight=").err == ""
+
+
+def test_the_functions_for_genomes_take_a_series_as_one_chromosome():
+    table = pl.DataFrame({"day": DAYS, "flow": Y[:, 0]})
+    segments = minpen.genomics.segment_bins(table)
+    assert segments.row(1)[:-1] == ("sample", "series", 60, 100, str(DAYS[60]), str(DAYS[99]), 40)
+    assert minpen.genomics.segment_genome(table).segments.equals(segments)
 
 
 def test_genomes_are_not_joint(command, bins):

@@ -44,6 +44,20 @@ def test_each_format_has_its_own_coordinates(command, name, expected):
         assert file.read() == expected.replace(" ", "\t")
 
 
+def test_no_segment_of_a_seg_is_zero_bases_wide_if_a_base_is_free(command):
+    Path("m.csv").write_text("chr,pos,log2\n1,1,-1\n1,50,1\n1,51,-1\n1,52,1\n1,60,-1\n1,62,1\n2,7,-1\n")
+    seg = command("m.csv", "--penalty", 0, "--format", "seg").table
+    assert seg["loc.start", "loc.end"].rows() == [
+        (1, 2),
+        (49, 50),
+        (51, 51),
+        (52, 53),
+        (59, 60),
+        (61, 62),
+        (6, 7),
+    ]
+
+
 def test_gatk_header_gives_the_sample_and_the_order(command):
     header = "@HD\tVN:1.6\n@SQ\tSN:b\tLN:99\n@SQ\tSN:a\tLN:99\n@RG\tID:GATKCopyNumber\tSM:my tumour\n"
     Path("x.tsv").write_text(header + "CONTIG\tSTART\tEND\tLOG2_COPY_RATIO\na\t5\t9\t1\nb\t5\t9\t2\n")

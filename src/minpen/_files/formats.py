@@ -25,7 +25,7 @@ from minpen._files.columns import (
     usual_roles,
 )
 from minpen._files.delimited import LINE
-from minpen._files.layout import Layout
+from minpen._files.layout import Layout, mostly
 from minpen._files.series import read_series
 from minpen._files.source import File, is_path, open_source
 from minpen._files.table import Table
@@ -35,7 +35,7 @@ LOWEST_LOG2 = -20  # What CNVkit writes for no coverage.
 _QDNASEQ_NO_READS = -1022
 _PLACE = ("chromosome", "start", "end")
 _REGION = r"^\s*(\w[\w.]*):(\d[\d,]*)-(\d[\d,]*)\s*$"
-_WHOLE = re.compile(r"\d+(\.0*|(\.\d+)?[eE]\+?\d+|([,.\s]\d{3})+)?")
+_WHOLE = r"\d+(\.0*|(\.\d+)?[eE]\+?\d+|([,.\s]\d{3})+)?"
 _SEGMENT_MEANS = "segmean segmentmean meanlog2copyratio log2copyratioposterior50"
 
 
@@ -58,10 +58,8 @@ def _recognise(file: File, reading: Reading) -> str:
     return next(known, "table" if reading.columns.get("chromosome") else "series")
 
 
-def _opens_with(headings: str) -> Callable[[File], bool]:
-    return lambda file: (
-        list(map(heading_key, file.layout.names[: headings.count(" ") + 1])) == headings.split()
-    )
+def _has_headings(headings: str) -> Callable[[File], bool]:
+    return lambda file: set(map(heading_key, file.layout.names)) >= set(headings.split())
 
 
 def _refuse_vcf(file: File, reading: Reading) -> NoReturn:
@@ -171,19 +169,18 @@ def _read_cn(file: File, reading: Reading) -> Table:
     return replace(table, scale="log2")
 
 
-def _is_regions(file: File) -> bool:
-    cells = file.layout.cells[next(iter(file.layout.data_columns()))]
-    named = "chromosome" in usual_roles(file.layout.names)
-    return not named and 2 * sum(bool(re.match(_REGION, cell)) for cell in cells) > len(cells)
+def _region_column(file: File) -> str | None:
+    if "chromosome" in usual_roles(file.layout.names):
+        return None
+    return next((name for name, cells in file.layout.cells.items() if mostly(_REGION, cells)), None)
 
 
 def _read_regions(file: File, reading: Reading) -> Table:
-    """The first column is chromosome:start-end, as in PureCN's tables."""
-    names, first = file.layout.names, file.layout.data_columns()[0]
+    """A column holds chromosome:start-end, as in PureCN's tables."""
+    names, first = file.layout.names, _region_column(file) or file.layout.names[0]
     coverage = usual_column(names, "averagecoverage")
-    table = read_columns(
-        file, reading, usual_roles(names) | {"region": first}, [coverage] if coverage else None
-    )
+    roles = usual_roles(names) | {"region": first}
+    table = read_columns(file, reading, roles, [coverage] if coverage else None)
     parts = table.labels(first).str.extract_groups(_REGION).struct.unnest()
     table.refuse(parts[:, 0].is_null(), first, "is not a region such as chr1:101-200")
     roles = {role: f"{role} in {first}" for role in _PLACE}
@@ -201,11 +198,7 @@ def _has_places(layout: Layout) -> bool:
     repeats = 2 * len(set(first)) <= len(first) or any(
         re.fullmatch(r"(?i)chr.*|[XY]", cell) for cell in first
     )
-    return repeats and _holds_whole_numbers(layout.cells["2"])
-
-
-def _holds_whole_numbers(cells: tuple[str, ...]) -> bool:
-    return 2 * sum(map(bool, map(_WHOLE.fullmatch, cells))) > len(cells)
+    return repeats and mostly(_WHOLE, layout.cells["2"])
 
 
 def _is_depth(file: File) -> bool:
@@ -230,7 +223,7 @@ def _is_bed(file: File) -> bool:
         return False
     starts, thirds = file.layout.cells["2"], file.layout.cells["3"]
     if len(file.layout.data_columns()) > 3:
-        return _holds_whole_numbers(thirds)
+        return mostly(_WHOLE, thirds)
     return all(
         a.isdecimal() and b.isdecimal() and float(a) < float(b) for a, b in zip(starts, thirds, strict=True)
     )
@@ -244,11 +237,7 @@ def _read_bed(file: File, reading: Reading, *, last_column: bool = False, **fact
     layout, names = file.layout, file.layout.data_columns()
     if "chromosome" not in (roles := usual_roles(names)):
         roles = dict(zip(_PLACE, layout.names, strict=False))
-        if (
-            len(names) > 4
-            and not layout.holds_numbers(names[3])
-            and not re.match(_REGION, layout.cells[names[3]][0])
-        ):
+        if len(names) > 4 and not (layout.holds_numbers(names[3]) or mostly(_REGION, layout.cells[names[3]])):
             roles["gene"] = names[3]
     values = names[3:][-1:] if last_column else None
     table = read_columns(file, reading, roles, values, ucsc=True, one_based=False, **facts)
@@ -281,15 +270,15 @@ FORMATS = {
         (".cns",), lambda file: usual_column(file.layout.names, _SEGMENT_MEANS), _read_segments
     ),
     "gatk": Format((), lambda f: _sam_header(f) or usual_column(f.layout.names, "log2copyratio"), _read_gatk),
-    "cnvkit": Format((".cnr", ".cnn"), _opens_with("chromosome start end gene log2 depth"), _read_cnvkit),
-    "control-freec": Format((), _opens_with("chromosome start ratio medianratio"), _read_freec),
-    "cn": Format((".cn",), _opens_with("snp chromosome physicalposition"), _read_cn),
+    "cnvkit": Format((".cnr", ".cnn"), _has_headings("chromosome start end gene log2 weight"), _read_cnvkit),
+    "control-freec": Format((), _has_headings("chromosome start ratio medianratio"), _read_freec),
+    "cn": Format((".cn",), _has_headings("snp chromosome physicalposition"), _read_cn),
     "igv": Format((".igv",), _is_igv, _read_igv),
     "mosdepth": Format((".regions.bed",), lambda file: False, partial(_read_bed, last_column=True)),
     "depth": Format((".depth",), _is_depth, _read_depth),
     "bedgraph": Format((".bedgraph", ".bdg", ".bg"), _is_bedgraph, partial(_read_bed, may_hold_runs=True)),
     "bed": Format((".bed",), _is_bed, _read_bed),
-    "regions": Format((), _is_regions, _read_regions),
+    "regions": Format((), _region_column, _read_regions),
     "table": Format((), _is_table, _read_generic),
     "series": Format((), lambda file: False, read_series),
 }

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -65,6 +65,10 @@ def is_number(cell: str) -> bool:
 
 def count_numbers(cells: Iterable[str]) -> int:
     return sum(map(bool, map(_NUMBER.fullmatch, cells)))
+
+
+def mostly(pattern: str, cells: Sequence[str]) -> bool:
+    return 2 * sum(map(bool, map(re.compile(pattern).fullmatch, cells))) > len(cells)
 
 
 def _is_word(cell: str) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
@@ -10,15 +9,14 @@ from itertools import pairwise
 import polars as pl
 
 from minpen._files.columns import VALUES, Reading, lacks, read_columns, usual_column, usual_roles
-from minpen._files.layout import Layout
+from minpen._files.layout import Layout, mostly
 from minpen._files.source import File
 from minpen._files.table import Table
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = re.compile(
-    r"(\d{4}-(\d\d|[qw]\d\d?)|\d{4}q\d|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|"
-    rf"(\d\d?\W)?{_MONTH}\W(\d\d?,? )?\d+)([ t]\d\d?:.*)?|\d\d?:\d\d(:[\d.]+)?",
-    re.IGNORECASE,
+_DATE = (
+    r"(?i)(\d{4}-(\d\d|[qw]\d\d?)|\d{4}q\d|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|"
+    rf"(\d\d?\W)?{_MONTH}\W(\d\d?,? )?\d+)([ t]\d\d?:.*)?|\d\d?:\d\d(:[\d.]+)?"
 )
 _ORDERS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %B %Y", "%B %d %Y", "%B %Y", "%Y %m", "%Y")
 
@@ -45,7 +43,7 @@ def read_series(file: File, reading: Reading) -> Table:
 
 def _find_dates(layout: Layout) -> str | None:
     for name, cells in layout.cells.items():
-        if 2 * sum(map(bool, map(_DATE.fullmatch, cells))) > len(cells):
+        if mostly(_DATE, cells):
             return name
     named = usual_column(layout.names, "date datetime timestamp year")
     return (

@@ -86,6 +86,14 @@ class File:
                 f"{self.path}: line {table[LINE][-1]} is left out, as a row of totals", stacklevel=1
             )
             table = table.head(-1)
+        if any(table[name].dtype == pl.String for name in numbers or wanted):
+            marks = {
+                cell.lstrip("-")[1]
+                for row in layout.first_rows
+                for cell in row
+                if re.fullmatch(r"-?0[.,]\d+", cell)
+            }
+            facts["marks_after_zero"] = "".join(marks)
         return Table(table, decimal=self.decimal, has_semicolons=layout.separator == ";", **facts)
 
     def _number_type(self, name: str) -> Any:

@@ -37,6 +37,7 @@ class Table:
     note: str = ""  # on a choice of column that was made for the user
     decimal: str | None = None  # as the user gave it
     has_semicolons: bool = False
+    marks_after_zero: str = ""  # in the first rows of any column, as in 0.5
     counted_in: str = "line"
 
     def refuse(self, wrong: Any, name: str, complaint: str, *option: Any) -> None:
@@ -87,8 +88,11 @@ class Table:
                 return mark
             if marked.str.contains(rf"([{mark}]\d{{3}}){{2}}").any():
                 return other
+            is_position = name in (self.roles.get("start"), self.roles.get("end"))
+            is_whole = is_position and not marked.str.ends_with("000").all()
+            if len(marked) and (is_whole or self.marks_after_zero == other):
+                return other
         # Semicolons go with decimal commas. And a column of decimals seldom has bare whole numbers in it.
-        is_position = name in (self.roles.get("start"), self.roles.get("end"))
         doubt_points = self.has_semicolons or is_position or cells.str.contains(r"^[-+]?[1-9]\d*$").any()
         doubtful = cells.str.contains(r"^[-+]?\d+[,.]\d{3}$" if doubt_points else r"^[-+]?\d+,\d{3}$")
         complaint = "could be in thousands or have decimals; say which mark is the decimal one, as in"

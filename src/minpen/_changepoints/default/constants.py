@@ -15,13 +15,14 @@ CROWDING = 8.0  # times the local share of steps that touch an outlier, the nois
 SIGN_OF_WANDER, SIGN_OF_LEANING = 1.7, 1.35  # the z-scores at which belief starts; one more makes it certain
 PRICE_IF_STEADY = 6.25  # of a change, while the noise is measured
 PRICE_IF_WANDERING, PRICE_IF_LEANING = 4.5, 2.5  # more
+LARGEST_TAIL_PRICE = 40.0  # while the noise is measured. A wave pays nothing for tails, and would win peaks.
 PART_PRICE = 4.5  # of a wave, and in each group of a drift
 OWN_MODEL_PRICE = 30.0  # for a group
 
 # Selection
 SEGMENT_PRICE, SEGMENT_PRICE_IF_WANDERING = 8.0, 2.5  # The second is added.
 PLACE_PRICE = 2.5  # times the log of the number of places that a segment could take
-GAP_DISCOUNT = 4.0  # the most by which a change is cheaper at a wide gap between probes
+GAP_DISCOUNT = 2.0  # the most by which a change is cheaper at a wide gap between probes
 TAIL_PRICE = 0.5  # times kurtosis * log(n)² / length
 KURTOSIS_PER_SKEW = 7.0  # The kurtosis counts as at least this times the skewness beyond 1.
 RARITY_PRICE = 9.0  # times the log of how rare its level is, and its jump

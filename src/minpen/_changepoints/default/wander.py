@@ -48,7 +48,8 @@ def measure_wander(weighed: Weighed, candidates: Ints, fit: bool) -> Wander:
     It is low, and steps win, unless wander shows inside the segments. Without `fit`, only belief is wanted.
     """
     solver, variance = weighed.solver, weighed.step_variance
-    signal, prices = Wanderer(solver.values, solver.weights, weighed.spreads), Prices(tail_price(weighed), 2)
+    signal = Wanderer(solver.values, solver.weights, weighed.spreads)
+    prices = Prices(min(tail_price(weighed), constants.LARGEST_TAIL_PRICE), 2)
     base_prices = np.full(solver.n_groups, constants.PRICE_IF_STEADY)
     bounds, model = candidates.searchsorted(solver.boundaries), INDEPENDENT.model(variance)
     edges, _, scales = signal.select(
