@@ -132,7 +132,7 @@ def test_a_cell_that_is_no_number_is_located():
 @pytest.mark.parametrize(
     ("separator", "cells", "decimal", "expected"),
     [
-        (";", "612 1.627", None, "line 3, column 'y': '1.627' could be in thousands .* decimal=','"),
+        (";", "612 1.627", None, "line 3, column 'y': '1.627' could be in thousands .* decimal='.'"),
         ("\t", "612 1.627", None, "could be in thousands"),
         (";", "2.500 1.627", None, "could be in thousands"),
         ("\t", "2 1,234", None, "could be in thousands"),
@@ -146,7 +146,10 @@ def test_a_cell_that_is_no_number_is_located():
         (";", "612 1.627 2.000.000", None, [612, 1627, 2e6]),
         (";", "1,627 1,627.5 1e3", None, [1627, 1627.5, 1000]),
         (";", "1\u202f627,5 1'627 1,5E+02", None, [1627.5, 1627, 150]),
-        (";", "0.5 0,5", None, "line 3, column 'y': '0,5' is not a number"),
+        (";", "0.5 0,5", None, "line 3, column 'y': '0,5' has another mark"),
+        ("\t", "2.013 2,5 2.101", None, "line 3, column 'y': '2,5' has another mark"),
+        (";", "924 900.5 931 1.606 1.598", None, "could be in thousands"),
+        (",", "2.013 2 1.987", None, [2.013, 2, 1.987]),
         (";", "0.5 1.5", ",", "line 2, column 'y': '0.5' is not a number"),
         ("\t", "612 " * 200 + "1.627", None, "line 202, .* could be in thousands"),
     ],

@@ -41,7 +41,7 @@ def test_a_csv_column_without_coordinates(command):
     table.with_columns(gauge=np.arange(100)).write_csv("two.csv")
     assert command("one.csv", "--plot", "p.png").table["start"].to_list() == [0, 60]
     assert Path("p.png").read_bytes().startswith(b"\x89PNG")
-    assert "'flow', 'gauge'; name it, or * for all, with --column" in command("two.csv").err
+    assert "'flow', 'gauge'; name it, or '*' for all, with --column" in command("two.csv").err
     assert "--column chromosome=NAME" in command("one.csv", "-o", "o.seg").err
     table.select("flow").write_csv("flow.csv")
     assert command("flow.csv", "--format", "seg").table.row(1)[:4] == ("flow", "series", 61, 100)

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minpen.genomics import segment_genome
+from minpen.genomics import segment_bins, segment_genome
 
 PLACES = [("chr2", 0, 120_000), ("chr2", 120_000, 200_000), ("chr10", 0, 200_000)]
 ONE_BASED = pl.col("start") + 1
@@ -195,6 +195,29 @@ def test_samtools_depth_may_exceed_the_position(command, header, n_files):
     assert command("x").table["start", "end"].rows() == [(0, 150), (150, 300)] * n_files
 
 
+@pytest.mark.parametrize(
+    ("name", "header", "row"),
+    [
+        ("s.depth.txt", "", "chr1\t{0}000\t{1}000\t{2}"),
+        ("sliding", "", "chr1\t{0}\t{3}\t{2}"),
+        ("closed.bed", "", "chr1\t{1}\t{1}\t{2}"),
+        ("bcftools.txt", "#CHROM\tPOS\tEND\tlog2\n", "chr1\t{0}\t{1}\t{2}"),
+        ("empty.csv", "chrom,pos,signal,comment,\n", "chr1,{1},{2},,"),
+    ],
+)
+def test_other_tables_are_not_taken_for_several_depths(command, name, header, row):
+    Path(name).write_text(header + "".join(row.format(i, i + 1, 7, i + 50) + "\n" for i in range(60)))
+    assert command(name).table["bins", "mean"].rows() == [(60, 7)]
+
+
+def test_a_table_with_features_keeps_its_samples_apart(bins):
+    parts = [
+        bins.select("chromosome", "start", "end", feature=pl.lit("f"), y="log2", sample=pl.lit(s))
+        for s in "AB"
+    ]
+    assert segment_bins(pl.concat(parts))["sample"].to_list() == ["A y"] * 3 + ["B y"] * 3
+
+
 def test_a_matrix_names_its_samples_by_their_columns(command, bins):
     table = bins.select("chromosome", "start", "end", gc=0.4, T1="log2", T2="log2", N1="log2")
     table.write_csv("a.csv"), table.write_csv("b.csv")
@@ -230,7 +253,7 @@ def test_columns_are_chosen_by_role(command, bins):
     bins.select(seq="chromosome", left="start", right="end", gc=0.5, tumour="log2").write_csv("t.csv")
     roles = ["--column", "chromosome=seq", "--column", "start=LEFT", "--column", "end=3"]
     assert (
-        "any of the columns 'gc', 'tumour'; name it, or * for all, with --column"
+        "any of the columns 'gc', 'tumour'; name it, or '*' for all, with --column"
         in command("t.csv", *roles).err
     )
     check(command("t.csv", *roles, "--column", "tumour").table, bins)

@@ -90,6 +90,7 @@ def test_a_lone_probe_is_an_outlier_if_it_is_far(chromosome, value):
     genome = segment_genome(pl.concat([panel(0), lone]))
     assert genome.outliers["value"].to_list() == [-9] * (value == -9)
     assert genome.segments["mean"].min() > -1
+    assert (genome.segments["end"][-1] == 10**9) == (value != -9)
     assert genome.segments["bins"].sum() + genome.outliers.height == 401
 
 

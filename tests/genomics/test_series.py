@@ -67,6 +67,13 @@ def test_a_weight_is_a_measurement_unless_the_values_are_known(command):
     assert command("two.csv", "--column", "steps", "--column", "weight=").err == ""
 
 
+def test_a_position_is_an_index_only_if_it_rises(command):
+    pl.DataFrame({"position": np.arange(100) / 2, "signal": Y[:, 0]}).write_csv("a.csv")
+    pl.DataFrame({"time": np.arange(100) / 2, "position": Y[:, 0]}).write_csv("b.csv")
+    assert command("a.csv").table["points"].to_list() == [60, 40]
+    assert "'time', 'position'; name it" in command("b.csv").err
+
+
 def test_the_functions_for_genomes_take_a_series_as_one_chromosome():
     table = pl.DataFrame({"day": DAYS, "flow": Y[:, 0]})
     segments = minpen.genomics.segment_bins(table)

@@ -74,9 +74,11 @@ def test_a_pool_that_forks_works_after_polars_has(python, sources):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="macOS's own libraries do not survive a fork")
-def test_reading_in_a_fork_made_after_reading_is_refused(python):
-    program = "segment_bins('a'); print(pool.submit(segment_bins, 'b').exception())"
-    assert "forked after tables were read" in python(FORKED + program, timeout=30)
+def test_reading_in_a_fork_made_after_polars_was_used_is_refused(python):
+    program = (
+        "import minpen._files.source as s; s.PATIENCE = 1; print(pool.submit(segment_bins, 'b').exception())"
+    )
+    assert "forked after polars had been used" in python(FORKED + program, timeout=30)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces RLIMIT_AS")

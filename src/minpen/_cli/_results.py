@@ -60,7 +60,7 @@ class Job(NamedTuple):
             header, rows = as_delimited(table, self.format)
         else:
             header, rows = as_genome(sample, found)._render(self.format)
-        notes = [sample.note, set_aside_note(sample, found)]
+        notes = [set_aside_note(sample, found)]
         if self.format == "seg" and lacks_log2(sample):
             notes.append("the means are in the input's units; for log2 ratios, as GISTIC needs, give --scale")
         report = to_json(sample_report(sample, found, source)) if self.wants_report else b""
@@ -69,7 +69,8 @@ class Job(NamedTuple):
             if self.plot_format
             else b""
         )
-        return Rendered(header, rows, report, plot, [f"{source}: {note}" for note in notes if note])
+        choice = [f"{source.removesuffix(f', sample {sample.sample}')}: {sample.note}"] * bool(sample.note)
+        return Rendered(header, rows, report, plot, choice + [f"{source}: {note}" for note in notes if note])
 
 
 def _draw(result: Any, format: str) -> bytes:

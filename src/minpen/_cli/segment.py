@@ -121,7 +121,7 @@ def run(args: argparse.Namespace) -> int:
                 report(f"{source}: {problem}")
             elif not args.quiet:
                 notes += answer.notes
-    for note in notes:  # Last, so that a closed pipe stays quiet.
+    for note in dict.fromkeys(notes):  # Last, so that a closed pipe stays quiet.
         report(note, "note")
     return 1 if results.failures else 0
 

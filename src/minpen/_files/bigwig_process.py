@@ -10,6 +10,10 @@ import pybigtools
 if __name__ == "__main__":
     record = np.dtype([("start", np.int64), ("end", np.int64), ("value", np.float64)])
     with pybigtools.open(io.BytesIO(sys.stdin.buffer.read())) as file:
-        pickle.dump(
-            [(name, np.fromiter(file.records(name), record)) for name in file.chroms()], sys.stdout.buffer
-        )
+        tracks = [(name, np.fromiter(file.records(name), record)) for name in file.chroms()]
+        if (
+            sum((rows["end"] - rows["start"]).sum() for _, rows in tracks)
+            < file.info()["summary"]["basesCovered"]
+        ):
+            sys.exit("the index leads to fewer bases than the summary counts")
+    pickle.dump(tracks, sys.stdout.buffer)

@@ -97,7 +97,7 @@ def read_columns(
     taken = {name for role, name in roles.items() if role != "depth"}
     spare = [name for name in layout.data_columns() if name not in taken]
     numeric = list(filter(layout.holds_numbers, spare))
-    chosen += [name for pattern in patterns for name in _matching(pattern, numeric)]
+    chosen += [name for pattern in patterns for name in _matching(pattern, layout, spare)]
     was_guessed = not (chosen or values)
     fixed = values or []
     values = list(dict.fromkeys(chosen)) or fixed or [_one_value(layout, spare, numeric)]
@@ -113,6 +113,8 @@ def read_columns(
         has_own_name = layout.has_header and not usual_column(values, VALUES) and "sample" not in roles
         if patterns or len(values) > 1 or (others and has_own_name and reading.is_only_source):
             facts["columns_are_samples"] = True
+    if any(re.match(r"#.*\bcoords=1", line) for line in layout.preamble):  # IGV's declaration
+        facts["one_based"] = True
     if len(values) == 1 and usual_column(values, LOG2):
         facts["scale"] = "log2"
     guessed_weights = "weight" in roles.keys() - own.keys() and "chromosome" not in roles
@@ -133,7 +135,8 @@ def lacks(role: str, names: Sequence[str]) -> OptionError:
     )
 
 
-def _matching(pattern: str, numeric: list[str]) -> list[str]:
+def _matching(pattern: str, layout: Layout, spare: list[str]) -> list[str]:
+    numeric = [name for name in spare if not layout.holds_words(name)]
     samples = (name for name in numeric if heading_key(name) not in _NO_SAMPLES)
     if found := [name for name in samples if fnmatchcase(name.casefold(), pattern.casefold())]:
         return found
@@ -143,10 +146,15 @@ def _matching(pattern: str, numeric: list[str]) -> list[str]:
 def _one_value(layout: Layout, spare: list[str], numeric: list[str]) -> str:
     if known := usual_column(spare, VALUES):
         return known
+    numeric = [
+        name for name in numeric if any(layout.cells[name])
+    ] or numeric  # Spreadsheets save empty ones.
     if len(numeric) == 1 or len(spare) == 1:
         return (numeric or spare)[0]
     if numeric:
-        problem = f"the values could be in any of the columns {listed(numeric)}; name it, or * for all, with"
+        problem = (
+            f"the values could be in any of the columns {listed(numeric)}; name it, or '*' for all, with"
+        )
         raise OptionError(problem, "columns", {"value": "NAME"})
     raise ValueError(
         f"no column holds numbers to segment; the first row is {listed([*layout.first_rows, []][0])}"

@@ -48,6 +48,7 @@ def parse(
         table = read("\n".join([padding, *lines["text"], ""]).encode(), {}, truncate_ragged_lines=True)
         table = table.slice(1).select(lines[LINE], pl.all().str.strip_chars().replace(["", "NA"], None))
     except pl.exceptions.PolarsError as error:
+        refuse(lines.filter(_TEXT.str.contains(rf'(^|{mark})[^"{mark}]+"')), "has a quote out of place")
         raise ValueError(f"a quote is out of place ({str(error).splitlines()[0][:100]})") from None
     return table, text.count(b"\n")
 

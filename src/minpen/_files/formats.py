@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from pathlib import PurePath
 from typing import Any, NamedTuple, NoReturn
 
@@ -34,8 +33,9 @@ from minpen._files.tracks import BIGWIG_MAGIC, WIG_OPENING, read_bigwig, read_wi
 LOWEST_LOG2 = -20  # What CNVkit writes for no coverage.
 _QDNASEQ_NO_READS = -1022
 _PLACE = ("chromosome", "start", "end")
-_REGION = r"^\s*(\w[\w.]*):(\d[\d,]*)-(\d[\d,]*)\s*$"
+_REGION = r"^\s*(\w[\w.]*):(0|[1-9][\d,]*)-([1-9][\d,]*)\s*$"
 _WHOLE = r"\d+(\.0*|(\.\d+)?[eE]\+?\d+|([,.\s]\d{3})+)?"
+_VCF_OPENING = rb"(?m)^(##fileformat=VCF|#CHROM\tPOS\tID\tREF\tALT\tQUAL)"
 _SEGMENT_MEANS = "segmean segmentmean meanlog2copyratio log2copyratioposterior50"
 
 
@@ -77,8 +77,6 @@ def _read_named(file: File, reading: Reading, values: list[str] | None = None, *
     roles = (
         usual_roles(layout.names) if layout.has_header else dict(zip(_PLACE[:2], layout.names, strict=False))
     )
-    if any(re.match(r"#.*\bcoords=1", line) for line in layout.preamble):
-        facts["one_based"] = True
     table = read_columns(file, reading, roles, values, **facts)
     if "chromosome" not in table.roles:
         raise lacks("chromosome", layout.names)
@@ -136,14 +134,13 @@ def _replacing(table: Table, code: float, meaning: float) -> Table:
 def _read_matrix(file: File, reading: Reading, place: slice) -> Table:
     """IGV's layouts: a place and a probe's name, and then a column per sample. IGV goes by their order."""
     layout = file.layout
-    roles = {role: name for role, name in usual_roles(layout.names).items() if role in _PLACE}
+    roles = {role: name for role, name in usual_roles(layout.names).items() if role != "depth"}
     if not {"chromosome", "start"} <= roles.keys():
         roles = dict(zip(_PLACE, layout.names[place], strict=False))
     others = [name for name in layout.data_columns() if name not in roles.values()]
     probe = usual_column(others, "feature snp") or next(iter(others), None)
     samples = [name for name in others if name != probe and not layout.holds_words(name)]
-    one_based = any(re.match(r"#.*\bcoords=1", line) for line in layout.preamble) or None
-    return read_columns(file, reading, roles, samples, columns_are_samples=bool(samples), one_based=one_based)
+    return read_columns(file, reading, roles, samples, columns_are_samples=bool(samples))
 
 
 def _read_igv(file: File, reading: Reading) -> Table:
@@ -162,7 +159,7 @@ def _read_cn(file: File, reading: Reading) -> Table:
     copies = table.rows.select(pl.exclude(LINE, *table.roles.values()).cast(pl.String).str.strip_chars())
     if not copies.select(pl.any_horizontal(pl.all().str.contains(r"^[-−][\d.,]*[1-9]").any())).item():
         return replace(table, scale="linear")
-    usual = copies.select(pl.min_horizontal(pl.all().cast(pl.Float64, strict=False).median())).item()
+    usual = copies.select(pl.max_horizontal(pl.all().cast(pl.Float64, strict=False).median())).item()
     if not reading.scale and (usual or 0) > 1.5:
         problem = "most values look like copies, but some are negative, as in log2; say which they are, as in"
         raise OptionError(problem, "scale", "linear")
@@ -202,14 +199,16 @@ def _has_places(layout: Layout) -> bool:
 
 
 def _is_depth(file: File) -> bool:
-    """Positions follow each other, and the third column is no end."""
-    if any(line.startswith("#CHROM\tPOS") for line in file.layout.preamble[-1:]):
-        return True
-    rows = [row[1:3] for row in file.layout.first_rows] if _has_places(file.layout) else []
-    pairs = list(
-        pairwise(list(map(float, row)) for row in rows if len(row) == 2 and all(map(str.isdecimal, row)))
+    """Its header names alignments; or positions follow each other, and the third column is no end."""
+    if not _has_places(file.layout):
+        return file.layout.names[:2] == ["CHROM", "POS"] and file.layout.names[-1].endswith((".bam", ".cram"))
+    cells = zip(file.layout.cells["2"], file.layout.cells["3"], strict=True)
+    start, third = np.reshape([pair for pair in cells if all(map(str.isdecimal, pair))], (-1, 2)).T.astype(
+        float
     )
-    return 2 * sum(after[0] == start + 1 != third for (start, third), after in pairs) > len(pairs)
+    return 2 * np.sum((np.diff(start) == 1) & (np.diff(third) != 1) & (third[:-1] != start[1:])) >= max(
+        len(start), 2
+    )
 
 
 def _read_depth(file: File, reading: Reading) -> Table:
@@ -219,7 +218,7 @@ def _read_depth(file: File, reading: Reading) -> Table:
 
 
 def _is_bed(file: File) -> bool:
-    if not _has_places(file.layout):
+    if not _has_places(file.layout) or _is_depth(file):
         return False
     starts, thirds = file.layout.cells["2"], file.layout.cells["3"]
     if len(file.layout.data_columns()) > 3:
@@ -264,7 +263,7 @@ class Format(NamedTuple):
 # A file has the first format whose ending it bears, or which its opening shows.
 FORMATS = {
     "bigwig": Format((".bw", ".bigwig"), lambda file: file.first_block.startswith(BIGWIG_MAGIC), read_bigwig),
-    "vcf": Format((".vcf", ".bcf"), lambda file: file.opening.startswith(b"##fileformat=VCF"), _refuse_vcf),
+    "vcf": Format((".vcf", ".bcf"), lambda file: re.search(_VCF_OPENING, file.opening[: 2**16]), _refuse_vcf),
     "wig": Format((".wig",), lambda file: WIG_OPENING.match(file.opening), read_wig),
     "segments": Format(
         (".cns",), lambda file: usual_column(file.layout.names, _SEGMENT_MEANS), _read_segments
@@ -275,9 +274,9 @@ FORMATS = {
     "cn": Format((".cn",), _has_headings("snp chromosome physicalposition"), _read_cn),
     "igv": Format((".igv",), _is_igv, _read_igv),
     "mosdepth": Format((".regions.bed",), lambda file: False, partial(_read_bed, last_column=True)),
-    "depth": Format((".depth",), _is_depth, _read_depth),
     "bedgraph": Format((".bedgraph", ".bdg", ".bg"), _is_bedgraph, partial(_read_bed, may_hold_runs=True)),
     "bed": Format((".bed",), _is_bed, _read_bed),
+    "depth": Format((), _is_depth, _read_depth),
     "regions": Format((), _region_column, _read_regions),
     "table": Format((), _is_table, _read_generic),
     "series": Format((), lambda file: False, read_series),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
@@ -26,33 +27,38 @@ def read_series(file: File, reading: Reading) -> Table:
     if not reading.input_format and {"start", "end"} <= {*usual, *reading.columns}:
         raise lacks("chromosome", layout.names)
     _check_first_point(layout)
-    roles = {"date": date} if (date := _find_dates(layout)) else {}
-    numeric = [name for name in layout.data_columns() if name != date and layout.holds_numbers(name)]
-    # A column called weight or position is a measurement like another, unless the values are known.
+    dates = _find_dates(layout)
+    roles = {"date": dates[0]} if dates else {}
+    numeric = [name for name in layout.data_columns() if name not in dates and layout.holds_numbers(name)]
+    # A weight is a measurement like another unless the values are known, and a position unless it rises.
     are_named = reading.joint or usual_column(numeric, VALUES) or any("*" not in v for v in reading.values)
-    for role in ("start", "end", "weight") if are_named else ("start", "end"):
-        if role in usual and set(numeric) - {usual[role], *roles.values()}:
-            roles[role] = usual[role]
+    for role, name in usual.items():
+        is_index = role in ("start", "end") and _rises(layout.cells[name])
+        if (is_index or (role == "weight" and are_named)) and set(numeric) - {name, *roles.values()}:
+            roles[role] = name
     taken = [*roles.values(), *(name for role, name in reading.columns.items() if role != "value")]
-    channels = [name for name in numeric if name not in taken and not _counts_rows(layout.cells[name])]
+    channels = [name for name in numeric if name not in taken and not _rises(layout.cells[name], r"\d+")]
     table = read_columns(file, reading, roles, channels if reading.joint else None)
-    if "date" in table.roles.keys() - reading.columns.keys() and "sample" not in table.roles:
+    if (
+        "date" in table.roles.keys() - reading.columns.keys()
+        and "sample" not in table.roles
+        and len(dates) == 1
+    ):
         _check_order(table, table.roles["date"])
     return replace(table, is_only_column=len(layout.data_columns()) == 1)
 
 
-def _find_dates(layout: Layout) -> str | None:
-    for name, cells in layout.cells.items():
-        if mostly(_DATE, cells):
-            return name
+def _find_dates(layout: Layout) -> list[str]:
     named = usual_column(layout.names, "date datetime timestamp year")
-    return (
-        named if any(layout.holds_numbers(name) for name in layout.data_columns() if name != named) else None
+    has_values = any(layout.holds_numbers(name) for name in layout.data_columns() if name != named)
+    dated = [name for name, cells in layout.cells.items() if mostly(_DATE, cells)]
+    return dated or ([named] if named and has_values else [])
+
+
+def _rises(cells: tuple[str, ...], pattern: str = r"-?\d+(\.\d*)?") -> bool:
+    return all(re.fullmatch(pattern, cell) for cell in cells) and all(
+        float(a) < float(b) for a, b in pairwise(cells)
     )
-
-
-def _counts_rows(cells: tuple[str, ...]) -> bool:
-    return all(map(str.isdecimal, cells)) and all(float(a) < float(b) for a, b in pairwise(cells))
 
 
 def _check_first_point(layout: Layout) -> None:

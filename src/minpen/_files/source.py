@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+import sys
+import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 from pathlib import PurePath
 from typing import Any
@@ -20,7 +22,8 @@ from minpen._files.layout import MISSING, Layout, find_layout, is_number
 from minpen._files.table import Table, in_thousands
 
 _TOTALS = ("total", "totals", "grand total", "sum")
-_first_reader: dict[str, int] = {}
+_IMPORTED_BY = os.getpid()
+PATIENCE = 5  # seconds
 
 
 def is_path(source: Any) -> bool:
@@ -33,12 +36,23 @@ def source_name(source: Any) -> str:
     return "standard input" if source == "-" else os.fsencode(source).decode(errors="replace")
 
 
+@cache
+def _polars_answers(process: int) -> bool:
+    """A fork leaves polars' threads behind, and a child waits for ever for those that had started."""
+    processes = sys.modules.get("multiprocessing")
+    if process == _IMPORTED_BY and not (processes and processes.parent_process()):
+        return True
+    probe = threading.Thread(target=lambda: pl.read_csv(b"a\n2\n1\n").lazy().sort("a").collect(), daemon=True)
+    probe.start()
+    probe.join(PATIENCE)
+    return not probe.is_alive()
+
+
 @contextmanager
 def open_source(source: Any, decimal: str | None) -> Iterator[File]:
-    # A fork leaves polars' threads behind, and the child would wait for them for ever.
-    if _first_reader.setdefault("process", os.getpid()) != os.getpid():
+    if not _polars_answers(os.getpid()):
         raise ValueError(
-            "this process was forked after tables were read, which polars does not survive; "
+            "this process was forked after polars had been used, which polars does not survive; "
             "start processes with multiprocessing.get_context('spawn')"
         )
     if is_path(source):
@@ -94,13 +108,15 @@ class File:
                 if re.fullmatch(r"-?0[.,]\d+", cell)
             }
             facts["marks_after_zero"] = "".join(marks)
-        return Table(table, decimal=self.decimal, has_semicolons=layout.separator == ";", **facts)
+        is_continental = layout.separator == ";" or re.search(rb"\b\d\d?\.\d\d?\.\d{4}\b", self.opening[:999])
+        return Table(table, decimal=self.decimal, is_continental=bool(is_continental), **facts)
 
     def _number_type(self, name: str) -> Any:
         """polars may read a point as a decimal one only if the first rows prove that it is."""
         cells = [cell for cell in self.layout.cells[name] if cell.lower() not in MISSING]
-        decimals = (cell for cell in cells if "." in cell and not re.match(in_thousands(".", ","), cell))
-        if self.decimal == "." or (self.decimal is None and any(map(is_number, decimals))):
+        n_sure = sum("." in c and is_number(c) and not re.match(in_thousands(".", ","), c) for c in cells)
+        n_whole = sum(cell.isdecimal() and cell != "0" for cell in cells)
+        if self.decimal == "." or (self.decimal is None and n_sure > n_whole):
             return pl.Float64
         return pl.String if "." in "".join(cells) else pl.Int64
 
@@ -117,6 +133,8 @@ class Frame(File):
     def __init__(self, table: Any, decimal: str | None) -> None:
         super().__init__("", iter([b""]), decimal)
         self._rows = _as_polars(table)
+        if self._rows.is_empty():
+            raise ValueError("there are no rows of data")
         first_rows = self._rows.head(100).select(pl.all().cast(pl.String).fill_null("")).rows()
         self.layout = Layout("", self._rows.columns, True, [], list(map(list, first_rows)))
 
@@ -128,12 +146,15 @@ class Frame(File):
 
 def _as_polars(table: Any) -> pl.DataFrame:
     if isinstance(table, pl.DataFrame | pl.LazyFrame):
-        return table.lazy().select(pl.exclude(pl.Object)).collect()
+        schema, unreadable = table.collect_schema(), (pl.Object, pl.Binary, pl.Duration)
+        return table.lazy().drop(n for n, t in schema.items() if t.is_nested() or t in unreadable).collect()
     if not hasattr(table, "iloc") or not hasattr(table, "columns"):
         raise ValueError(f"expected a path or a pandas or polars DataFrame, not {type(table).__name__}")
     columns = []
     for name, column in table.items():  # polars' own conversion would need pyarrow.
-        if column.dtype.kind in "iuf":
+        if column.dtype.kind in "iu" and not column.hasnans:
+            columns.append(pl.Series(str(name), column.to_numpy(column.dtype.type)))
+        elif column.dtype.kind in "iuf":
             numbers = column.to_numpy(float, na_value=float("nan"))
             columns.append(pl.Series(str(name), numbers, nan_to_null=True))
         else:

@@ -36,7 +36,7 @@ class Table:
     sam_header: tuple[str, ...] = ()
     note: str = ""  # on a choice of column that was made for the user
     decimal: str | None = None  # as the user gave it
-    has_semicolons: bool = False
+    is_continental: bool = False  # It has semicolons or dotted dates, which go with decimal commas.
     marks_after_zero: str = ""  # in the first rows of any column, as in 0.5
     counted_in: str = "line"
 
@@ -81,20 +81,36 @@ class Table:
         return numbers
 
     def _find_decimal(self, cells: pl.Series, name: str) -> str:
-        """One cell that can be read only one way decides for the column."""
+        """The mark that the column proves, or else the rest of the file."""
         for mark, other in (".,", ",."):
-            marked = cells.filter(cells.str.contains(rf"^[^a-df-zA-DF-Z]*\d*[{mark}]\d[\d.,eE+-]*$"))
-            if not marked.str.contains(in_thousands(mark, other)).all():
+            if cells.str.contains(rf"^[-+]?\d+[{other}]\d{{3}}([{other}]\d{{3}}|[{mark}]\d)").any():
                 return mark
-            if marked.str.contains(rf"([{mark}]\d{{3}}){{2}}").any():
-                return other
-            is_position = name in (self.roles.get("start"), self.roles.get("end"))
-            is_whole = is_position and not marked.str.ends_with("000").all()
-            if len(marked) and (is_whole or self.marks_after_zero == other):
-                return other
-        # Semicolons go with decimal commas. And a column of decimals seldom has bare whole numbers in it.
-        doubt_points = self.has_semicolons or is_position or cells.str.contains(r"^[-+]?[1-9]\d*$").any()
-        doubtful = cells.str.contains(r"^[-+]?\d+[,.]\d{3}$" if doubt_points else r"^[-+]?\d+,\d{3}$")
-        complaint = "could be in thousands or have decimals; say which mark is the decimal one, as in"
-        self.refuse(doubtful, name, complaint, "decimal", ",")
-        return "."
+        found = {
+            mark: cells.str.contains(rf"^[-+]?[\d'’\s]*[{mark}]\d+([eE][-+]?\d+)?$") for mark in DECIMALS
+        }
+        other, mark = sorted(DECIMALS, key=lambda mark: (found[mark].sum(), mark))
+        advice = "; say which mark is the decimal one, '.' or ',', as in"
+        self.refuse(
+            found[other], name, f"has another mark than the numbers around it{advice}", "decimal", mark
+        )
+        doubtful = cells.str.contains(in_thousands(mark, other))
+        whole = cells.filter(cells.str.contains(r"^[-+]?[1-9]\d*$")).cast(pl.Float64).abs()
+        n_sure = (found[mark] & ~doubtful).sum()
+        if not doubtful.any() or n_sure >= max(len(whole), 1):
+            return mark
+        is_position = name in (self.roles.get("start"), self.roles.get("end"))
+        if not n_sure and self.marks_after_zero == other:
+            return other
+        if (
+            is_position
+            and self.marks_after_zero != mark
+            and not cells.filter(doubtful).str.ends_with("000").all()
+        ):
+            return other
+        # Among decimals, whole numbers are rare and of the same size.
+        largest = cells.filter(doubtful).str.replace(",", ".").cast(pl.Float64).abs().ceil()
+        suits_decimals = len(whole) <= 1 + len(cells) / 50 and not (whole > largest.max()).any()
+        is_usual = self.marks_after_zero == mark or (mark == "." and not self.is_continental)
+        if is_position or not (suits_decimals and is_usual):
+            self.refuse(doubtful, name, f"could be in thousands or have decimals{advice}", "decimal", mark)
+        return mark

@@ -69,10 +69,17 @@ def read_bigwig(file: File, reading: Reading) -> Table:
     if not find_spec("pybigtools"):
         raise ValueError("reading bigWig needs pybigtools: pip install 'minpen[bigwig]'")
     script = Path(__file__).with_name("bigwig_process.py")
-    done = subprocess.run([sys.executable, script], input=file.content(), capture_output=True)
-    if done.returncode:
-        cause = (done.stderr.decode(errors="replace").strip().splitlines() or ["its reader was killed"])[-1]
-        raise ValueError(f"the bigWig file is truncated or damaged ({cause[:200]})")
+    content = file.content()
+    try:  # A damaged index can lead in a circle.
+        done = subprocess.run(
+            [sys.executable, script],
+            input=content,
+            capture_output=True,
+            check=True,
+            timeout=30 + len(content) / 1e5,
+        )
+    except subprocess.SubprocessError as error:
+        raise ValueError("the bigWig file is truncated or damaged") from error
     parts = [
         pl.DataFrame(rows).with_columns(chromosome=pl.lit(name)) for name, rows in pickle.loads(done.stdout)
     ]

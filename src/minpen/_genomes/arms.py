@@ -47,6 +47,14 @@ def number_arms(edges: Ints) -> Ints:
     return np.repeat(np.arange(len(edges) - 1, dtype=np.int32), np.diff(edges))
 
 
+def trim_at_gaps(first: Ints, last: Ints, inliers: Ints, after_gaps: Ints) -> tuple[Ints, Ints]:
+    """The segments' first and last bins, without outliers that a wide gap parts from the rest."""
+    edges = np.r_[0, after_gaps, last[-1] + 1]
+    begins = edges[edges.searchsorted(inliers[inliers.searchsorted(first)], "right") - 1]
+    ends = edges[edges.searchsorted(inliers[inliers.searchsorted(last, "right") - 1], "right")]
+    return np.maximum(first, begins), np.minimum(last, ends - 1)
+
+
 def clip_ends(chromosome: Ints, start: Ints, end: Ints) -> Ints:
     """Ends that stop at the next segment's start, though their bins overlap it."""
     return np.minimum(end, np.r_[np.where(chromosome[1:] == chromosome[:-1], start[1:], end[:-1]), end[-1]])

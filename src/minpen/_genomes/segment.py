@@ -13,13 +13,13 @@ from minpen._arrays import Bools, Floats, Ints
 from minpen._changepoints.observations import observe
 from minpen._changepoints.result import Segmentation
 from minpen._changepoints.sampling import sample
-from minpen._genomes.arms import clip_ends, find_arms, number_arms
+from minpen._genomes.arms import clip_ends, find_arms, number_arms, trim_at_gaps
 from minpen._genomes.bins import Bins, genome_wide
 from minpen._genomes.genome import Genome
 from minpen._genomes.runs import is_run_length, segment_runs
 from minpen._samples import certainty, find_reference, log2_ratio
 
-LONE_OUTLIER = 3  # noise units
+LONE_OUTLIER = 3  # noise units; or 1 in log2, which would be called a deep loss or an amplification
 
 
 def segment_sample(bins: Bins, segment: partial[Segmentation], max_gap: float | None) -> Genome:
@@ -50,18 +50,30 @@ def segment_sample(bins: Bins, segment: partial[Segmentation], max_gap: float | 
             outlying = np.repeat(outlying[first_rows], np.diff(first_rows, append=len(width)))
         weights = fit.weights if width is None else row_weights
         aside, counts, means = _summarise(kept.value, weights, outlying, first)
-    ends = clip_ends(kept.chromosome[first], kept.start[first], np.maximum.reduceat(kept.end, first))
-    if fit.noise and fit.noise.sd and width is None and (first == last).any():
+    untrimmed = first
+    if gaps is not None and width is None and len(aside):
+        first, last = trim_at_gaps(first, last, np.delete(np.arange(len(kept.value)), aside), gaps[0])
+    ends = np.maximum.reduceat(np.append(kept.end, 0), np.stack([first, last + 1], 1).ravel())[::2]
+    ends = clip_ends(kept.chromosome[first], kept.start[first], ends)
+    lone = np.isin(first, arm_edges) & np.isin(first + 1, arm_edges)
+    if fit.noise and fit.noise.sd and width is None and lone.any():
         # A probe alone on its chromosome has no neighbours to stand out from, so the genome stands in.
-        far = (first == last) & (np.abs(means - np.median(sample(kept.value))) > LONE_OUTLIER * fit.noise.sd)
-        far &= ~np.isin(first, fit.changepoints) & ~np.isin(last + 1, fit.changepoints)
+        limit = min(LONE_OUTLIER * fit.noise.sd, 1 if bins.scale == "log2" else np.inf)
+        far = (
+            lone
+            & (np.abs(means - np.median(sample(kept.value))) > limit)
+            & (2 * lone.sum() < len(kept.value))
+        )
         aside = np.union1d(aside, first[far])
-        first, last, ends, counts, means = first[~far], last[~far], ends[~far], counts[~far], means[~far]
+        first, untrimmed, last, ends, counts, means = (
+            a[~far] for a in (first, untrimmed, last, ends, counts, means)
+        )
     reference = find_reference(kept.value, width, bins.scale)
     means = log2_ratio(means, reference)
 
     segments = {"sample": bins.sample, **kept.spans(first, last), "end": ends, "bins": counts, "mean": means}
-    changed, index, after = np.intersect1d(first_bin(fit.changepoints), first, return_indices=True)
+    _, index, after = np.intersect1d(first_bin(fit.changepoints), untrimmed, return_indices=True)
+    changed = first[after]
     changes = {
         "chromosome": kept.spans(changed, changed)["chromosome"],
         "position": kept.start[changed],

@@ -46,11 +46,13 @@ def check_scale(sample: Sample, format: str) -> None:
 
 def render(table: pl.DataFrame, bins: Bins, format: str) -> tuple[bytes, bytes]:
     """The header and the rows. `table` has the segments, or for .cns what `as_cns` makes of them."""
+    if format.endswith("seg"):
+        table = table.select("sample", "chromosome", pl.col("start") + 1, "end", "bins", "mean")
     if format == "seg":
-        table = _widened(table.with_columns(pl.col("start") + 1))
+        table = _widened(table)
         table.columns = ["ID", "chrom", "loc.start", "loc.end", "num.mark", "seg.mean"]
     elif format == "cr.seg":
-        table = table.with_columns(pl.col("start") + 1).drop("sample")
+        table = table.drop("sample")
         table.columns = ["CONTIG", "START", "END", "NUM_POINTS_COPY_RATIO", "MEAN_LOG2_COPY_RATIO"]
     elif format in ("bed", "bedgraph"):
         table = table.select("chromosome", "start", "end", *["sample"] * (format == "bed"), "mean")
