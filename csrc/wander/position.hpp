@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "model.hpp"
+#include "channels.hpp"
 
 namespace minpen::wander {
 
@@ -65,62 +65,83 @@ inline Meeting meet(Filter left, const Filter& right, const Model& model, double
 
 struct Placement {
   Index at, low, high;  // the change, and its 95% interval
-  double jump, standard_error;
+  double jump, standard_error;  // of the last channel
+  double score;                 // the sum of the channels' squared jumps, in standard errors
 };
 
 class Placer {
  public:
   // No change comes nearer than `shortest` to the next. Unless `may_move`, changes are only assessed.
-  Placer(const Signal& signal, Index shortest, bool may_move) : signal_(signal), shortest_(shortest), may_move_(may_move) {}
+  // Channels whose noise is correlated repeat each other's evidence, as many times as `redundancy`.
+  Placer(const Signal& signal, Index shortest, bool may_move, double redundancy)
+      : signal_(signal), shortest_(shortest), may_move_(may_move), redundancy_(redundancy) {}
 
-  Placement place(const Model& model, Index start, Index at, Index end) {
-    const Index reach = reach_of(model, start, at, end);
+  Placement place(const Models& models, Index start, Index at, Index end) {
+    // Farther than this, the likelihood is negligible.
+    constexpr double kFarthest = 1 << 19;
+    double sharpness = 0;
+    for (Index c = 0, offset = 0; c < models.count; ++c, offset += models.length)
+      sharpness += squared_jump(models[c], offset + start, offset + at, offset + end);
+    const Index reach = std::min(kFarthest, 12 + 80 * redundancy_ / sharpness);
     first_ = std::min(at, std::max(start + shortest_, at - reach));
-    trace(model, start, at, std::max(at, std::min(end - shortest_, at + reach)), end);
-    // A change that barely stands out looks sharper than it is, since it was picked for its looks.
-    const Meeting& proposed = meetings_[at - first_];
-    // Under wander it also had a part in fitting the model, which doubles the doubt and more.
-    const double square = proposed.jump * proposed.jump, doubt = model.is_independent() ? 8 : 24;
+    totals_.assign(std::max(at, std::min(end - shortest_, at + reach)) - first_ + 1, {});
+    double noisier_side = 0, doubt = 2 * (models.count - redundancy_);
+    for (Index c = 0; c < models.count; ++c) {
+      noisier_side += trace(models[c], c * models.length, start, at, end) / models.count;
+      // A change that barely stands out looks sharper than it is, since it was picked for its looks.
+      // Under wander it also had a part in fitting the model, which doubles the doubt and more.
+      doubt += (models[c].is_independent() ? 8 : 24) * redundancy_ / models.count;
+    }
     // And where one side is noisier than the model says, as among ties, its noise sets the doubt.
-    weigh(square / (square + doubt * proposed.jump_variance) / std::max(1.0, noisier_side_ - 0.2));
+    const double score = totals_[at - first_].score;
+    weigh(score / (score + doubt) / std::max(1.0, noisier_side - 0.2) / redundancy_);
     // A change outside the middle half of its distribution moves to the median, which misses by less.
     if (may_move_ && (at < quantile(0.25) || at > quantile(0.75))) at = quantile(0.5);
-    const Meeting& chosen = meetings_[at - first_];
-    return {at, std::min(at, quantile(0.025)), std::max(at, quantile(0.975)), chosen.jump, std::sqrt(chosen.jump_variance)};
+    const Total& chosen = totals_[at - first_];
+    return {at,          std::min(at, quantile(0.025)),   std::max(at, quantile(0.975)),
+            chosen.jump, std::sqrt(chosen.jump_variance), chosen.score};
   }
 
  private:
-  // Farther than this, the likelihood is negligible.
-  Index reach_of(const Model& model, Index start, Index at, Index end) const {
-    constexpr double kFarthest = 1 << 19;
+  // The meetings of all channels at one position.
+  struct Total {
+    double squares, score, jump, jump_variance;
+  };
+
+  // Over the variance of one point.
+  double squared_jump(const Model& model, Index start, Index at, Index end) const {
     const Average left = signal_.average(start, at), right = signal_.average(at, end);
     const double jump = right.mean - left.mean, length = end - start;
     const double lightest = std::min(left.weight / (at - start), right.weight / (end - at));
     const double wander = model.wave / (1 - model.memory) / (1 - model.memory) + model.drift * length * length;
-    const double variance = model.scatter / lightest + wander * signal_.spread(at) * signal_.spread(at);
-    return std::min(kFarthest, 12 + 80 * variance / (jump * jump));
+    return jump * jump / (model.scatter / lightest + wander * signal_.spread(at) * signal_.spread(at));
   }
 
   // The mean squared innovation, drawn toward 1 as if by ten more points.
   static double misfit(const Filter& filter, Index length) { return (filter.squares + 10) / (length + 9); }
 
-  void trace(const Model& model, Index start, Index proposed, Index last, Index end) {
-    rights_.resize(last - first_ + 1), meetings_.resize(last - first_ + 1);
-    Walk backward(signal_, model, end - 1, -1), forward(signal_, model, start, 1);
-    for (Index at = last; at >= first_; --at) rights_[at - first_] = backward.through(at);
-    for (Index at = first_; at <= last; ++at) {
-      const Filter &left = forward.through(at - 1), &right = rights_[at - first_];
-      meetings_[at - first_] = meet(left, right, model, signal_.spread(at));
-      if (at == proposed) noisier_side_ = std::max(misfit(left, at - start), misfit(right, end - at));
+  // Adds the channel that begins at `offset` to the totals, and returns the misfit of its noisier side.
+  double trace(const Model& model, Index offset, Index start, Index proposed, Index end) {
+    const Index count = totals_.size(), first = offset + first_;
+    rights_.resize(count);
+    Walk backward(signal_, model, offset + end - 1, -1), forward(signal_, model, offset + start, 1);
+    for (Index k = count - 1; k >= 0; --k) rights_[k] = backward.through(first + k);
+    double noisier_side = 1;
+    for (Index k = 0; k < count; ++k) {
+      const Filter &left = forward.through(first + k - 1), &right = rights_[k];
+      const auto [squares, jump, variance] = meet(left, right, model, signal_.spread(first + k));
+      totals_[k] = {totals_[k].squares + squares, totals_[k].score + jump * jump / variance, jump, variance};
+      if (first_ + k == proposed) noisier_side = std::max(misfit(left, proposed - start), misfit(right, end - proposed));
     }
+    return noisier_side;
   }
 
   // Accumulates each position's likelihood, to the power `trust`, times its odds.
   void weigh(double trust) {
     double least = HUGE_VAL, total = 0;
-    for (const Meeting& meeting : meetings_) least = std::min(least, meeting.squares);
+    for (const Total& meeting : totals_) least = std::min(least, meeting.squares);
     cumulative_.clear();
-    for (const Meeting& meeting : meetings_) {
+    for (const Total& meeting : totals_) {
       const double exponent = trust * (least - meeting.squares) / 2;
       const double odds = signal_.odds_of_change(first_ + cumulative_.size());
       cumulative_.push_back(total += exponent > -20 ? odds * std::exp(exponent) : 0);
@@ -135,10 +156,10 @@ class Placer {
   const Signal signal_;
   const Index shortest_;
   const bool may_move_;
+  const double redundancy_;
   Index first_ = 0;
-  double noisier_side_ = 1;
   std::vector<Filter> rights_;
-  std::vector<Meeting> meetings_;
+  std::vector<Total> totals_;
   std::vector<double> cumulative_;
 };
 

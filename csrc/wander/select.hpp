@@ -5,9 +5,10 @@
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <type_traits>
 #include <vector>
 
-#include "stretch.hpp"
+#include "channels.hpp"
 
 namespace minpen::wander {
 
@@ -44,24 +45,29 @@ struct Outcome {
   double scale;
 };
 
+// `Noise` is a Model, or the Models of several channels. Those are neither rescaled nor priced by rarity.
+template <class Noise>
 class Selector {
+  static constexpr bool kOneChannel = std::is_same_v<Noise, Model>;
+  using Stretch = std::conditional_t<kOneChannel, wander::Stretch, Stretches>;
+  using Segment = std::conditional_t<kOneChannel, wander::Segment, Segments>;
+
  public:
   // Without `rescaling`, the model is taken as it is. A result other than 0 from `poll` abandons the work.
   Selector(const Signal& signal, const Prices& prices, const Rescaling* rescaling, int (*poll)())
       : signal_(signal), prices_(prices), rescaling_(rescaling), poll_(poll) {}
 
   // `edges` run from the start of a group to its end. Each segment costs `base_price` besides `prices`.
-  [[gnu::flatten]] Outcome select(const Index* edges, Index n_edges, const Model& model, double base_price) {
+  [[gnu::flatten]] Outcome select(const Index* edges, Index n_edges, const Noise& model, double base_price) {
     edges_.assign(edges, edges + n_edges);
     base_price_ = base_price, n_points_ = edges_.back() - edges_[0];
-    // Rates per point are in units of the variance of a step, so that prices do not depend on the scale.
-    step_variance_ = model.scatter + model.wave / (1 + model.memory) + model.drift / 2;
-    opening_ = {0, 0, {0, 0}, model.wave_variance()};
+    model_ = model, opening_ = opening(model);
     LogProduct precisions;
     stretches_.clear();
     for (Index k = 0; k + 1 < n_edges; ++k)
       stretches_.push_back(summarise(signal_, model, edges[k], edges[k + 1], precisions));
-    const double log_determinant = rescaling_ ? finish_determinant(precisions) : 0;
+    double log_determinant = 0;
+    if constexpr (kOneChannel) log_determinant = rescaling_ ? finish_determinant(precisions) : 0;
 
     Totals totals = add_up();
     for (bool more = true; more && stretches_.size() > 1; totals = add_up()) more = drop_changes(1 / scale_of(totals));
@@ -78,7 +84,7 @@ class Selector {
   // A pass merges at most this many stretches into one, which keeps it linear. Passes repeat until none merges.
   static constexpr Index kBand = 6;
   static constexpr Index kSurvivors = 4;
-  static constexpr Index kStretchesPerPoll = 1 << 16;
+  static constexpr Index kStretchesPerPoll = kOneChannel ? 1 << 16 : 1 << 7;
   static constexpr double kForbidden = 1e100;
 
   struct Totals {
@@ -134,14 +140,16 @@ class Selector {
       price -= std::min(2 * std::log(odds), prices_.largest_discount);
     if (!prices_.per_place) return price;
     // Correlated points are worth fewer independent ones, and so leave more distinct places.
-    const double worth = length * step_variance_ * stretch.information.level.level / stretch.weight;
+    const double worth = length * worth_of_a_point(model_, stretch);
     return price + prices_.per_place * std::log(1 + prices_.spacing / worth);
   }
 
   double price(double for_length, const Segment& segment, const Segment* before) const {
-    if (prices_.by_level.size) for_length += prices_.by_level.at(segment.first_level);
-    if (prices_.by_log_jump.size && before)
-      for_length += prices_.by_log_jump.at(std::log(std::abs(segment.first_level - before->last.level)));
+    if constexpr (kOneChannel) {
+      if (prices_.by_level.size) for_length += prices_.by_level.at(segment.first_level);
+      if (prices_.by_log_jump.size && before)
+        for_length += prices_.by_log_jump.at(std::log(std::abs(segment.first_level - before->last.level)));
+    }
     return std::max(for_length, 0.0);
   }
 
@@ -220,7 +228,8 @@ class Selector {
   const Rescaling* rescaling_;
   int (*poll_)();
   Index n_points_ = 0, work_ = 0;
-  double base_price_ = 0, step_variance_ = 1;
+  double base_price_ = 0;
+  Noise model_{};
   Segment opening_{};
   std::vector<Index> edges_, ends_;
   std::deque<Stretch> stretches_;  // Its small blocks fit in the memory that the engine has just freed.

@@ -84,6 +84,14 @@ struct Segment {
   double wave_variance;  // at its end
 };
 
+inline Segment opening(const Model& model) { return {0, 0, {0, 0}, model.wave_variance()}; }
+
+// In independent points. A step's variance is the unit, so that it does not depend on the scale.
+inline double worth_of_a_point(const Model& model, const Stretch& stretch) {
+  const double step_variance = model.scatter + model.wave / (1 + model.memory) + model.drift / 2;
+  return step_variance * stretch.information.level.level / stretch.weight;
+}
+
 inline Segment fit(const Segment& before, const Stretch& s) {
   const double level_variance = 1 / s.information.level.level, coupling = s.information.level.wave * level_variance;
   const double information = s.information.wave.wave - coupling * s.information.level.wave;

@@ -105,6 +105,6 @@ def _plain_dates(labels: pl.Series | None) -> Any:
 
 def _deviations(series: Series, fit: Segmentation) -> Floats:
     squares = (series.value - fit.fitted).T ** 2
-    share = ~np.isnan(squares) * fit.weights
+    share = fit.weights.T
     total, weight = (np.add.reduceat(part.T, fit.starts) for part in (share * np.nan_to_num(squares), share))
     return np.sqrt(total / np.where(weight > 0, weight, np.nan))

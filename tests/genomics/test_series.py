@@ -43,7 +43,7 @@ def test_columns_are_joint_channels(command):
     assert np.allclose(run.table[:, -2:].to_numpy(), fit.means)
     assert command("t.csv", "--joint", "--column", "a", "--column", "$b").out == run.out
     [change] = json.loads(Path("r.json").read_text())["samples"][0]["changes"]
-    assert (change["position"], change["evidence"]) == (61, None)
+    assert (change["position"], change["evidence"]) == (61, fit.evidence[0])
     assert change["jump_a"] == pytest.approx(fit.jumps[0, 0])
 
 

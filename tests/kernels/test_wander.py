@@ -117,7 +117,7 @@ def test_a_change_is_placed_by_the_likelihood_of_each_position(seed, n, wave, dr
     # Walking backward shifts the drift's steps by one point, which matters only if they are uneven.
     rng, values, _, spreads, model = draw(seed, n, wave, drift, uneven=not drift)
     weights, at = rng.uniform(0.2, 5, n), rng.integers(1, n)
-    edges, intervals, jumps, errors = Wanderer(values, weights, spreads).place(
+    edges, intervals, (jumps, errors, _) = Wanderer(values, weights, spreads).place(
         np.array([0, at, n]), np.array([0, 2]), model, 1, may_move
     )
     fits = [least_squares(values, covariance(weights, spreads, model), [0, t]) for t in range(1, n)]
@@ -134,6 +134,24 @@ def test_a_change_is_placed_by_the_likelihood_of_each_position(seed, n, wave, dr
     assert (edges[1], *intervals[0]) == (at, min(low, at), max(high, at))
     assert jumps[0] == pytest.approx(fits[at - 1][1][1])
     assert errors[0] ** 2 == pytest.approx(fits[at - 1][2][1, 1])
+
+
+@given(SEEDS, st.integers(4, 14), st.integers(2, 4))
+def test_channels_add_their_squares_and_scores(seed, n, count):
+    channels = [draw(seed + c, n, drift=False)[1:] for c in range(count)]
+    values, weights, spreads, models = map(np.concatenate, zip(*channels, strict=True))
+    signal, at = Wanderer(values, weights, spreads, None, count), 1 + seed % (n - 1)
+    whole, cut = (
+        [least_squares(y, covariance(*rest), starts) for y, *rest in channels] for starts in ([0], [0, at])
+    )
+    gain = sum(fit[0] for fit in whole) - sum(fit[0] for fit in cut)
+    for share, fits, expected in (0.99, cut, [0, at, n]), (1.01, whole, [0, n]):
+        edges, criterion, _ = select(signal, [0, at, n], models, share * gain)
+        assert list(edges) == expected
+        assert criterion == pytest.approx(sum(fit[0] for fit in fits) + share * gain * (len(expected) - 1))
+    assert signal.place(np.array([0, at, n]), np.array([0, 2]), models, 1, False)[2][2] == pytest.approx(
+        [gain]
+    )
 
 
 @given(SEEDS, st.integers(2, 60))

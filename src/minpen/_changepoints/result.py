@@ -11,6 +11,7 @@ import numpy as np
 
 from minpen._arrays import Floats, Ints
 from minpen._changepoints.frames import make_frame
+from minpen._changepoints.losses.gaussian import solver as gaussian_solver
 from minpen._changepoints.losses.gaussian import unit_free
 from minpen._changepoints.noise import Noise
 from minpen._changepoints.observations import Observations
@@ -91,10 +92,16 @@ class Segmentation(Result):
 
     @property
     def weights(self) -> Floats:
-        """Each position's weight in the selection and in its segment's mean: 0 if missing or an outlier."""
-        observed = self._data.weights if self._weights is None else self._weights
-        weights = np.zeros(self._data.group_edges[-1])
-        weights[self._data.locate(np.arange(len(self._data)))] = 1 if observed is None else observed
+        """Each position's weight in the selection and in its segment's mean: 0 if missing or an outlier.
+
+        With several channels, it has a column for each.
+        """
+        data = self._data
+        observed = data.weights if self._weights is None else self._weights
+        weights = np.zeros((data.group_edges[-1], *data.values.shape[1:]))
+        weights[data.locate(np.arange(len(data)))] = (
+            ~np.isnan(data.values.T) * (1 if observed is None else observed.T)
+        ).T
         weights[self.outliers] = 0
         return weights
 
@@ -113,7 +120,7 @@ class Segmentation(Result):
     def evidence(self) -> Floats | None:
         """For each change point, its jump in standard errors. Noise alone reaches 3 to 4 somewhere.
 
-        Like `intervals`, it is None unless the loss is "gaussian" on one channel.
+        Like `intervals`, it needs the "gaussian" loss and, with several channels, the default method.
         """
         return self._certainty and read_only(self._certainty[0])
 
@@ -129,7 +136,7 @@ class Segmentation(Result):
         solver, starts = unit_free(self._data), self._observed_starts
         variance = summarise(solver.values, solver.weights, starts)[1] / max(len(solver) - len(starts), 1)
         edges, model = np.append(starts, len(solver)), np.array([[max(variance, LEAST_VARIANCE), 0, 0, 0]])
-        _, intervals, jumps, errors = Wanderer(solver.values, solver.weights, None).place(
+        _, intervals, (jumps, errors, _) = Wanderer(solver.values, solver.weights, None).place(
             edges, edges.searchsorted(solver.boundaries), model, 1, False
         )
         return np.abs(jumps) / errors, intervals
@@ -138,7 +145,9 @@ class Segmentation(Result):
     def _n_iid_changes(self) -> int:
         """Only the summary needs it, and it takes a segmentation of its own."""
         assert self.calibration is not None
-        chosen = SlopeHeuristic(unit_free(self._data), self._min_size, 1).select(self.calibration.factor)
+        chosen = SlopeHeuristic(gaussian_solver(self._data, True), self._min_size, 1).select(
+            self.calibration.factor
+        )
         return chosen.size - 1
 
     def to_frame(self) -> Any:
@@ -219,16 +228,14 @@ def describe(
         outliers = outliers[(aside < counts)[owners]]  # A segment keeps some points for its mean.
         counts -= aside * (aside < counts)
     given = _without(outliers, data.weights, len(data))
-    means, squares = summarise(data.values, given, starts)
-    if weights is not None:
-        plain_means, (means, _) = (
-            means,
-            summarise(data.values, _without(outliers, weights, len(data)), starts),
-        )
-        with np.errstate(over="ignore"):
-            squares += float(
-                (counts if given is None else np.add.reduceat(given, starts)) @ (means - plain_means) ** 2
-            )
+    if weights is None:
+        means, squares = summarise(data.values, given, starts)
+    elif weights.ndim == 1:
+        means, squares = _reweighed(data.values, given, _without(outliers, weights, len(data)), starts)
+    else:
+        weights[outliers] = 0
+        found = [_channel(*pair, given, starts) for pair in zip(data.values.T, weights.T, strict=True)]
+        means, squares = np.column_stack([mean for mean, _ in found]), sum(part for _, part in found)
     located, ends, changes = data.spans(starts)
     return Segmentation(
         changepoints=located[changes],
@@ -248,6 +255,25 @@ def describe(
         _weights=weights,
         _min_size=min_size,
     )
+
+
+def _reweighed(
+    values: Floats, given: Floats | None, weights: Floats | None, starts: Ints
+) -> tuple[Floats, float]:
+    """The means under `weights`, and the squares around them under those `given`."""
+    (plain_means, squares), (means, _) = summarise(values, given, starts), summarise(values, weights, starts)
+    totals = np.diff(starts, append=len(values)) if given is None else np.add.reduceat(given, starts)
+    with np.errstate(over="ignore"):
+        return means, squares + float(np.nansum(totals * (means - plain_means) ** 2))
+
+
+def _channel(values: Floats, weights: Floats, given: Floats | None, starts: Ints) -> tuple[Floats, float]:
+    """Overwrites `weights`. A segment keeps the channel's outliers if it has nothing else of it."""
+    seen = ~np.isnan(values) * (1.0 if given is None else given)
+    weights *= seen > 0
+    bare = np.repeat(np.add.reduceat(weights, starts) == 0, np.diff(starts, append=len(values)))
+    weights[bare] = seen[bare]
+    return _reweighed(np.ascontiguousarray(values), seen * (weights > 0), weights.copy(), starts)
 
 
 def _without(outliers: Ints, weights: Floats | None, length: int) -> Floats | None:

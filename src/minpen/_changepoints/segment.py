@@ -8,9 +8,8 @@ from dataclasses import replace
 from numpy.typing import ArrayLike
 
 from minpen._arrays import as_count, as_positive, check_choice
-from minpen._changepoints.default.method import segment_by_default
+from minpen._changepoints.default import segment_by_default
 from minpen._changepoints.losses import LOSSES
-from minpen._changepoints.losses.gaussian import Gaussian
 from minpen._changepoints.observations import observe
 from minpen._changepoints.path import check_min_size, solve_path
 from minpen._changepoints.result import Segmentation, describe
@@ -77,6 +76,8 @@ def segment(
     min_size = check_min_size(data, min_size)
     if n_segments is not None:
         return solve_path(data, loss, n_segments, "n_segments", min_size, progress).segmentation(n_segments)
+    if loss == "gaussian" and noise == "auto" and penalty is None:
+        return describe(data, min_size=min_size, **vars(segment_by_default(data, factor, min_size, workers)))
 
     solver = LOSSES[loss](data, penalty is None)
     solver = replace(solver, progress=True) if progress else solver
@@ -84,9 +85,6 @@ def segment(
     if penalty is not None:
         penalty = min(solver.from_caller(as_positive(penalty, "penalty", or_zero=True)), HUGE_PENALTY)
         [(cost, starts)], calibration = solver.penalised([penalty], min_size, workers), None
-    elif noise == "auto" and isinstance(solver, Gaussian):
-        findings = segment_by_default(solver, data.gaps, factor, min_size, workers)
-        return describe(data, min_size=min_size, **vars(findings))
     else:
         heuristic = SlopeHeuristic(solver, min_size, workers)
         chosen = heuristic.select(factor)

@@ -7,10 +7,16 @@ class Wanderer:
 
     `edges` are the segments' starts and then the signal's length; `bounds` are the indices of those that
     are groups' edges. `models` has a row (scatter, wave, drift, memory) for each group, or one for all.
+    Several channels lie one after the other, as do their models. `signs` takes only one.
     """
 
     def __init__(
-        self, values: Floats, weights: Floats | None, spreads: Floats | None, odds: Floats | None = None
+        self,
+        values: Floats,
+        weights: Floats | None,
+        spreads: Floats | None,
+        odds: Floats | None = None,
+        n_channels: int = 1,
     ) -> None: ...
     def select(
         self,
@@ -34,6 +40,6 @@ class Wanderer:
         """
 
     def place(
-        self, edges: Ints, bounds: Ints, models: Floats, shortest: int, may_move: bool
-    ) -> tuple[Ints, Ints, Floats, Floats]:
-        """The edges as moved; and each change's 95% interval, jump and standard error."""
+        self, edges: Ints, bounds: Ints, models: Floats, shortest: int, may_move: bool, redundancy: float = 1
+    ) -> tuple[Ints, Ints, Floats]:
+        """The edges as moved; each change's 95% interval; and rows of jumps, errors and joint scores."""

@@ -13,6 +13,10 @@ cdef extern from "wander/select.hpp" namespace "minpen::wander" nogil:
     cdef struct Model:
         double scatter, wave, drift, memory
 
+    cdef struct Models:
+        const Model* first
+        Py_ssize_t stride, count, length
+
     cdef struct Signal:
         const double* values
         const double* weights
@@ -36,9 +40,9 @@ cdef extern from "wander/select.hpp" namespace "minpen::wander" nogil:
     cdef struct Outcome:
         double criterion, scale
 
-    cdef cppclass Selector:
+    cdef cppclass Selector[Noise]:
         Selector(Signal&, Prices&, const Rescaling*, int (*poll)() except -1 nogil)
-        Outcome select(const Py_ssize_t* edges, Py_ssize_t n_edges, Model&, double base_price) except +*
+        Outcome select(const Py_ssize_t* edges, Py_ssize_t n_edges, Noise&, double base_price) except +*
         const vector[Py_ssize_t]& edges()
 
 cdef extern from "wander/signs.hpp" namespace "minpen::wander" nogil:
@@ -55,11 +59,11 @@ cdef extern from "wander/signs.hpp" namespace "minpen::wander" nogil:
 cdef extern from "wander/position.hpp" namespace "minpen::wander" nogil:
     cdef struct Placement:
         Py_ssize_t at, low, high
-        double jump, standard_error
+        double jump, standard_error, score
 
     cdef cppclass Placer:
-        Placer(Signal&, Py_ssize_t shortest, bint may_move)
-        Placement place(Model&, Py_ssize_t start, Py_ssize_t at, Py_ssize_t end) except +
+        Placer(Signal&, Py_ssize_t shortest, bint may_move, double redundancy)
+        Placement place(Models&, Py_ssize_t start, Py_ssize_t at, Py_ssize_t end) except +
 
 cdef enum:
     POINTS_PER_POLL = 1 << 20
@@ -77,23 +81,24 @@ cdef Curve curve_of(curve) except *:
     return Curve(first_or_null(curve.values), len(curve.values), curve.first, curve.spacing)
 
 
-cdef inline Model model_of(const double[:, ::1] models, Py_ssize_t group) noexcept nogil:
-    cdef const double* row = &models[group if models.shape[0] > 1 else 0, 0]
-    return Model(row[0], row[1], row[2], row[3])
-
-
 cdef inline int poll_after(Py_ssize_t start, Py_ssize_t end) except -1 nogil:
     return poll() if start // POINTS_PER_POLL != end // POINTS_PER_POLL else 0
 
 
 cdef class Wanderer:
     cdef Signal signal
+    cdef Py_ssize_t n_channels, length
     cdef object arrays  # keeps alive what `signal` points into
 
-    def __init__(self, values, weights, spreads, odds=None):
+    def __init__(self, values, weights, spreads, odds=None, n_channels=1):
+        self.n_channels, self.length = n_channels, len(values) // n_channels
         self.arrays = values, weights, spreads, odds
         self.signal = Signal(first_or_null(values), first_or_null(weights), first_or_null(spreads),
                              first_or_null(odds))
+
+    cdef Models models_of(self, const double[:, ::1] models, Py_ssize_t group) noexcept nogil:
+        cdef Py_ssize_t n_groups = models.shape[0] // self.n_channels
+        return Models(<const Model*> &models[group if n_groups > 1 else 0, 0], n_groups, self.n_channels, self.length)
 
     def select(self, const Py_ssize_t[::1] edges, const Py_ssize_t[::1] firsts, const Py_ssize_t[::1] lasts,
                const double[:, ::1] models, const double[::1] base_prices, prices, rescaling):
@@ -104,26 +109,34 @@ cdef class Wanderer:
         if rescaling is not None:
             limits.prior_points, limits.least = rescaling
             given_limits = &limits
-        cdef unique_ptr[Selector] selector
+        cdef unique_ptr[Selector[Model]] alone
+        cdef unique_ptr[Selector[Models]] jointly
+        cdef const vector[Py_ssize_t]* kept
         cdef Outcome outcome
-        cdef Model model
+        cdef Models noise
         cdef Py_ssize_t group, count = 0, size
         outcomes, starts = np.empty((2, firsts.shape[0])), np.empty(edges.shape[0], np.intp)
         cdef double[:, ::1] outcomes_out = outcomes
         cdef Py_ssize_t[::1] starts_out = starts
         prepare_to_throw()
-        selector.reset(new Selector(self.signal, tariff, given_limits, poll))
+        if self.n_channels == 1:
+            alone.reset(new Selector[Model](self.signal, tariff, given_limits, poll))
+        else:
+            jointly.reset(new Selector[Models](self.signal, tariff, NULL, poll))
         with nogil:
             for group in range(firsts.shape[0]):
-                model = model_of(models, group)
-                outcome = selector.get().select(
-                    &edges[firsts[group]], lasts[group] - firsts[group] + 1, model, base_prices[group]
-                )
+                noise, size = self.models_of(models, group), lasts[group] - firsts[group] + 1
+                if self.n_channels == 1:
+                    outcome = alone.get().select(&edges[firsts[group]], size, noise.first[0], base_prices[group])
+                    kept = &alone.get().edges()
+                else:
+                    outcome = jointly.get().select(&edges[firsts[group]], size, noise, base_prices[group])
+                    kept = &jointly.get().edges()
                 outcomes_out[0, group], outcomes_out[1, group] = outcome.criterion, outcome.scale
-                size = selector.get().edges().size() - 1
-                memcpy(&starts_out[count], selector.get().edges().data(), size * sizeof(Py_ssize_t))
+                size = kept.size() - 1
+                memcpy(&starts_out[count], kept.data(), size * sizeof(Py_ssize_t))
                 count += size
-                poll_after(edges[firsts[group]], edges[lasts[group]])
+                poll_after(self.n_channels * edges[firsts[group]], self.n_channels * edges[lasts[group]])
         starts_out[count] = edges[lasts[lasts.shape[0] - 1]]
         return starts[: count + 1], outcomes[0], outcomes[1]
 
@@ -147,24 +160,25 @@ cdef class Wanderer:
         return scores
 
     def place(self, const Py_ssize_t[::1] edges, const Py_ssize_t[::1] bounds, const double[:, ::1] models,
-              Py_ssize_t shortest, bint may_move):
+              Py_ssize_t shortest, bint may_move, double redundancy=1):
         cdef Py_ssize_t n_changes = edges.shape[0] - bounds.shape[0], group, k, count = 0
         cdef unique_ptr[Placer] placer
         cdef Placement found
-        cdef Model model
-        moved, intervals, jumps = np.array(edges), np.empty((n_changes, 2), np.intp), np.empty((2, n_changes))
+        cdef Models noise
+        moved, intervals, jumps = np.array(edges), np.empty((n_changes, 2), np.intp), np.empty((3, n_changes))
         cdef Py_ssize_t[::1] at = moved
         cdef Py_ssize_t[:, ::1] intervals_out = intervals
         cdef double[:, ::1] jumps_out = jumps
         prepare_to_throw()
-        placer.reset(new Placer(self.signal, shortest, may_move))
+        placer.reset(new Placer(self.signal, shortest, may_move, redundancy))
         with nogil:
             for group in range(bounds.shape[0] - 1):
-                model = model_of(models, group)
+                noise = self.models_of(models, group)
                 for k in range(bounds[group] + 1, bounds[group + 1]):
-                    found = placer.get().place(model, at[k - 1], at[k], at[k + 1])
+                    found = placer.get().place(noise, at[k - 1], at[k], at[k + 1])
                     at[k], intervals_out[count, 0], intervals_out[count, 1] = found.at, found.low, found.high
                     jumps_out[0, count], jumps_out[1, count] = found.jump, found.standard_error
+                    jumps_out[2, count] = found.score
                     count += 1
-                    poll_after(edges[k - 1], edges[k])
-        return moved, intervals, jumps[0], jumps[1]
+                    poll_after(self.n_channels * edges[k - 1], self.n_channels * edges[k])
+        return moved, intervals, jumps

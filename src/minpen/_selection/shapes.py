@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -57,6 +57,17 @@ def noise_gain(size: Floats, n: int) -> Floats:
     return (size - 1) * (1 - np.log(share) + 1.75 * (1 - np.sqrt(share)) ** 2)
 
 
+class JointScale(NamedTuple):
+    """Converts a price in one channel's squared standard errors to one as hard to reach in several."""
+
+    slope: float = 1.0
+    intercept: float = 0.0
+    redundancy: float = 1.0  # how many channels tell the same
+
+    def of(self, price: float) -> float:
+        return self.intercept + self.slope * price
+
+
 @dataclass(frozen=True)
 class Spectrum:
     """Noise in several dimensions, by the sums of the first three powers of its covariance's eigenvalues."""
@@ -76,6 +87,21 @@ class Spectrum:
         squares = min(max(float(np.sum(others**2)) / math.perm(count, 2), 1e-6), 1)
         cubes = float(np.sum(others @ others * others)) / math.perm(count, 3)
         return cls(1, squares, min(max(cubes, squares**2), squares**1.5))
+
+    def joint_scale(self, n_channels: int) -> JointScale:
+        """Their gains add up to about a shifted multiple of a chi-squared variable with the same moments.
+
+        Wilson and Hilferty's cube root matches its quantiles to those of one channel, at two usual prices.
+        """
+        unit = max(n_channels * self.cubes / self.squares, 1)
+        freedom = max(n_channels**2 * self.squares, n_channels) / unit**2
+        spread = 2 / 9 / freedom
+        low, high = (
+            n_channels
+            + unit * freedom * ((1 - spread + (price ** (1 / 3) - 7 / 9) / math.sqrt(freedom)) ** 3 - 1)
+            for price in (10, 20)
+        )
+        return JointScale((high - low) / 10, 2 * low - high, unit)
 
     def noise_gain(self, size: Floats, n: int) -> Floats:
         """Each segment absorbs the trace, and the choice of its place a share of the spread about it."""

@@ -1,1 +1,18 @@
-"""The default method for changes in the mean of one channel. docs/method.md describes it."""
+"""The default method: weights, candidates, a model of the noise, and a selection under it."""
+
+from concurrent.futures import Executor
+
+from minpen._changepoints.default.channels import segment_channels
+from minpen._changepoints.default.method import Findings, segment_noiseless, segment_one_channel
+from minpen._changepoints.losses import gaussian
+from minpen._changepoints.observations import Observations
+
+
+def segment_by_default(data: Observations, factor: float, min_size: int, workers: int | Executor) -> Findings:
+    raw = gaussian.solver(data, True)
+    if findings := segment_noiseless(raw, factor, min_size, workers):
+        return findings
+    if isinstance(raw, gaussian.Gaussian):
+        return segment_one_channel(raw, data.gaps, factor, min_size, workers)
+    del raw
+    return segment_channels(data, factor, min_size, workers)

@@ -10,6 +10,7 @@ TAIL, FAR = 2.5, 5.0  # where the tails begin, and the outliers
 CHANCE_RUNS = 0.05  # of outliers, that may pass for a level in one signal
 HEAVY_TAIL_DAMPING = 0.15  # In the heaviest tails, a point at distance d has weight 1 / (1 + this d²).
 CROWDING = 8.0  # times the local share of steps that touch an outlier, the noise there is raised
+SHARE_OF_FAR_CHANNELS = 0.1  # from which the whole row is an outlier
 
 # Wander
 SIGN_OF_WANDER, SIGN_OF_LEANING = 1.7, 1.35  # the z-scores at which belief starts; one more makes it certain

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
@@ -42,24 +42,34 @@ class Contest:
     leaning: bool  # whether any group's segments lean toward their neighbours
 
 
-def measure_wander(weighed: Weighed, candidates: Ints, fit: bool) -> Wander:
+def measure_wander(weighed: Weighed, candidates: Ints, fit: bool, clear: Ints | None = None) -> Wander:
     """Steps and wander can explain a signal about equally well, so a change's price decides between them.
 
     It is low, and steps win, unless wander shows inside the segments. Without `fit`, only belief is wanted.
+    Signs are read between the edges that pay that price, or those that are known to be `clear`.
     """
     solver, variance = weighed.solver, weighed.step_variance
     signal = Wanderer(solver.values, solver.weights, weighed.spreads)
     prices = Prices(min(tail_price(weighed), constants.LARGEST_TAIL_PRICE), 2)
     base_prices = np.full(solver.n_groups, constants.PRICE_IF_STEADY)
-    bounds, model = candidates.searchsorted(solver.boundaries), INDEPENDENT.model(variance)
-    edges, _, scales = signal.select(
-        candidates, bounds[:-1], bounds[1:], model, base_prices, prices, RESCALING
-    )
+    edges, model = candidates if clear is None else clear, INDEPENDENT.model(variance)
+    bounds, base, rest = edges.searchsorted(solver.boundaries), base_prices, prices
+    if clear is not None:
+        base, rest = 0 * base_prices, Prices(0, 1)
+    edges, _, scales = signal.select(edges, bounds[:-1], bounds[1:], model, base, rest, RESCALING)
     wanders, leans = read_signs(signal, edges, solver.boundaries, variance)
     belief = float(wanders.sum()) / solver.n_groups
     if not fit or not belief:
         return Wander(model * scales[:, None], belief)
 
+    if clear is not None:  # A group that shows no wander must not make one of steps too small for it alone.
+        levels = summarise(solver.values, solver.weights, clear[:-1])[0]
+        levels *= 1 - np.repeat(wanders, np.diff(clear.searchsorted(solver.boundaries)))
+        solver = replace(solver, values=solver.values - np.repeat(levels, np.diff(clear)))
+        weighed, signal = (
+            replace(weighed, solver=solver),
+            Wanderer(solver.values, solver.weights, weighed.spreads),
+        )
     # Where changes are sparse, each was picked from more places.
     sparseness = max(0, math.log(len(solver) / (len(edges) - solver.n_groups) / 100))
     base_prices += (constants.PRICE_IF_WANDERING + sparseness) * wanders + constants.PRICE_IF_LEANING * leans

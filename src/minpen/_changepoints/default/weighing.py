@@ -50,6 +50,9 @@ def weigh(raw: Gaussian) -> Weighed:
         del spreads
         spreads = local_spreads(fill_in(steps, spoilt, raw.boundaries), raw.boundaries, floor)
         distances /= spreads
+        # A huge outlier in a short signal had made the rest look calm.
+        far[far] = np.abs(distances[far]) > constants.FAR - 1
+        spoilt = far[1:] | far[:-1]
         closed = replace(closed, values=fill_in(closed.values.copy(), far, raw.boundaries))
     del steps
     distances.clip(-constants.FAR, constants.FAR, out=distances)
