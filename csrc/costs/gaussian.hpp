@@ -11,17 +11,18 @@
 
 namespace minpen::dynamic {
 
-class Gaussian {
+// With one weight per point.
+class Gaussian : public CostDefaults {
  public:
+  static constexpr bool kJoins = true;
+
   explicit Gaussian(const CostInput& input) : input_(input), run_means_(input.n_channels * kTile) {}
 
-  // With shared weights: the weight, the cost, and each channel's anchor and mean.
-  Index n_statistics() const {
-    return shares_weights() ? 2 + 2 * input_.n_channels : kMomentsPerChannel * input_.n_channels;
-  }
+  // The weight, the cost, and each channel's anchor and mean.
+  Index n_statistics() const { return 2 + 2 * input_.n_channels; }
 
   Index prepare(Index, Index first, int count) {
-    if (!shares_weights() || count < kTile) return 0;
+    if (count < kTile) return 0;
     observed_ = first;
     while (observed_ < first + kTile - 1 && input_.weight(observed_) == 0) ++observed_;
 
@@ -45,21 +46,9 @@ class Gaussian {
     return n_statistics() * kTile;
   }
 
-  template <int N>
-  void extend(Vec* statistics, const Index*, Index first, Vec* costs) const {
-    if (shares_weights()) return merge<N>(statistics, first, costs);
-    clear<N>(costs);
-    for (Index channel = 0; channel < input_.n_channels; ++channel)
-      extend_moments<N>(input_, channel, statistics, first,
-                        [&](int j, Vec, Vec, Vec squares) { costs[j] += squares; });
-  }
-
- private:
-  bool shares_weights() const { return input_.n_weight_columns <= 1; }
-
   // A single point is its own summary.
   template <int N>
-  void merge(Vec* statistics, Index first, Vec* costs) const {
+  void extend(Vec* statistics, const Index*, Index first, Vec* costs) const {
     constexpr bool kSingle = N == 1;
     const Vec weight = statistics[0], cost = statistics[1];
     const Mask empty = weight == 0;
@@ -91,11 +80,60 @@ class Gaussian {
     statistics[1] = costs[N - 1];
   }
 
+  void add(Vec* own, Spaced points) const {
+    const Mask empty = own[0] == 0;
+    const Update update = add_weight(own[0], input_.weight(points));
+    Vec distance{};
+    for (Index channel = 0; channel < input_.n_channels; ++channel) {
+      const Vec value = input_.value(points, channel);
+      Vec* mean = own + 2 + 2 * channel;
+      mean[0] = empty ? value : mean[0];
+      const Vec residual = add_value(mean[0], mean[1], value, update.share);
+      distance += residual * residual;
+    }
+    own[1] += update.gain * distance;
+  }
+
+  void join(Vec* own, const Vec* other) const {
+    const Mask empty = own[0] == 0;
+    const Update update = add_weight(own[0], other[0]);
+    Vec distance{};
+    for (Index k = 2, end = n_statistics(); k < end; k += 2) {
+      const Vec gap = join_means(own + k, other + k, empty, update.share);
+      distance += gap * gap;
+    }
+    own[1] += other[1] + update.gain * distance;
+  }
+
+  void scale(Vec* own, Vec factor) const { own[0] *= factor, own[1] *= factor; }
+
+  Vec evaluate(const Vec* own) const { return own[1]; }
+
+ private:
   CostInput input_;
   // Entry j describes the tile's points 0 ... j. Means are measured from its first observed point.
   Index observed_ = 0;
   double run_weights_[kTile] = {}, run_costs_[kTile] = {};
   std::vector<double> run_means_;  // [channel, j]
+};
+
+// With a weight per value.
+class GaussianByChannel : public ChannelMoments {
+ public:
+  using ChannelMoments::ChannelMoments;
+
+  template <int N>
+  void extend(Vec* statistics, const Index*, Index first, Vec* costs) const {
+    clear<N>(costs);
+    for (Index channel = 0; channel < input_.n_channels; ++channel)
+      extend_channel<N>(channel, statistics, first, [&](int j, Vec, Vec, Vec squares) { costs[j] += squares; });
+  }
+
+  Vec evaluate(const Vec* own) const {
+    Vec cost{};
+    for (Index channel = 0; channel < input_.n_channels; ++channel) cost += own[kPerChannel * channel + kSquares];
+    return cost;
+  }
 };
 
 }  // namespace minpen::dynamic

@@ -14,7 +14,7 @@
 
 namespace minpen::dynamic {
 
-class GaussianKernel {
+class GaussianKernel : public CostDefaults {
  public:
   explicit GaussianKernel(const CostInput& input) : input_(input), tile_(input.n_channels * kTile) {
     require(input.n_parameters == 1, "The kernel cost needs one bandwidth.");

@@ -15,37 +15,87 @@ struct Update {
   Vec gain;            // The sum of squares grows by gain * residual^2.
 };
 
-inline Update add_weight(Vec& total, double weight) {
+// Finite even at zero.
+inline Vec reciprocal(Vec x) { return 1 / vmax(x, splat(std::numeric_limits<double>::min())); }
+
+template <class Weight>
+Update add_weight(Vec& total, Weight weight) {
   const Vec before = total;
   total += weight;
-  const Vec inverse = 1 / vmax(total, splat(std::numeric_limits<double>::min()));
+  const Vec inverse = reciprocal(total);
   const Vec share = weight * inverse;
   return {inverse, share, before * share};
 }
 
 // Returns the residual of `value` from the mean so far, then moves that mean.
-inline Vec add_value(Vec anchor, Vec& mean, double value, Vec share) {
+template <class Value>
+Vec add_value(Vec anchor, Vec& mean, Value value, Vec share) {
   const Vec residual = (value - anchor) - mean;
   mean += share * residual;
   return residual;
 }
 
-// Appends N points of one channel, calling visit(j, weight, inverse weight, sum of squares) after each.
-constexpr Index kMomentsPerChannel = 4;
-
-template <int N, class Visit>
-void extend_moments(const CostInput& input, Index channel, Vec* statistics, Index first, Visit visit) {
-  Vec* own = statistics + kMomentsPerChannel * channel;
-  Vec weight = own[0], anchor = own[1], mean = own[2], squares = own[3];
-  for (int j = 0; j < N; ++j) {
-    const double value = input.value(first + j, channel);
-    anchor = weight == 0 ? splat(value) : anchor;
-    const Update update = add_weight(weight, input.weight(first + j, channel));
-    const Vec residual = add_value(anchor, mean, value, update.share);
-    squares += update.gain * residual * residual;
-    visit(j, weight, update.inverse_weight, squares);
-  }
-  own[0] = weight, own[1] = anchor, own[2] = mean, own[3] = squares;
+// The same for another set of points. Each side is an anchor followed by a mean.
+inline Vec join_means(Vec* own, const Vec* other, Mask empty, Vec share) {
+  own[0] = empty ? other[0] : own[0];
+  const Vec gap = ((other[0] - own[0]) - own[1]) + other[1];
+  own[1] += share * gap;
+  return gap;
 }
+
+// For costs in which each channel has its own weight, anchor, mean and sum of squares.
+class ChannelMoments : public CostDefaults {
+ public:
+  static constexpr bool kJoins = true;
+
+  explicit ChannelMoments(const CostInput& input) : input_(input) {}
+
+  Index n_statistics() const { return kPerChannel * input_.n_channels; }
+
+  void add(Vec* own, Spaced points) const {
+    for (Index channel = 0; channel < input_.n_channels; ++channel, own += kPerChannel)
+      add_point(own, input_.value(points, channel), input_.weight(points, channel));
+  }
+
+  void join(Vec* own, const Vec* other) const {
+    for (Index channel = 0; channel < input_.n_channels; ++channel, own += kPerChannel, other += kPerChannel) {
+      const Mask empty = own[kWeight] == 0;
+      const Update update = add_weight(own[kWeight], other[kWeight]);
+      const Vec gap = join_means(own + kAnchor, other + kAnchor, empty, update.share);
+      own[kSquares] += other[kSquares] + update.gain * gap * gap;
+    }
+  }
+
+  void scale(Vec* own, Vec factor) const {
+    for (Index channel = 0; channel < input_.n_channels; ++channel, own += kPerChannel)
+      own[kWeight] *= factor, own[kSquares] *= factor;
+  }
+
+ protected:
+  enum { kWeight, kAnchor, kMean, kSquares, kPerChannel };
+
+  // Appends N points of one channel, calling visit(j, weight, inverse weight, sum of squares) after each.
+  template <int N, class Visit>
+  void extend_channel(Index channel, Vec* statistics, Index first, Visit visit) const {
+    Vec* stored = statistics + kPerChannel * channel;
+    Vec own[kPerChannel] = {stored[0], stored[1], stored[2], stored[3]};
+    for (int j = 0; j < N; ++j) {
+      const Vec inverse = add_point(own, splat(input_.value(first + j, channel)), splat(input_.weight(first + j, channel)));
+      visit(j, own[kWeight], inverse, own[kSquares]);
+    }
+    for (int k = 0; k < kPerChannel; ++k) stored[k] = own[k];
+  }
+
+  // Returns the inverse weight.
+  static Vec add_point(Vec* own, Vec value, Vec weight) {
+    own[kAnchor] = own[kWeight] == 0 ? value : own[kAnchor];
+    const Update update = add_weight(own[kWeight], weight);
+    const Vec residual = add_value(own[kAnchor], own[kMean], value, update.share);
+    own[kSquares] += update.gain * residual * residual;
+    return update.inverse_weight;
+  }
+
+  CostInput input_;
+};
 
 }  // namespace minpen::dynamic

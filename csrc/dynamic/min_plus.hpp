@@ -13,6 +13,22 @@ namespace minpen::dynamic {
 // A chunk's costs take 8 kB, and stay in the first-level cache while every row passes over them.
 constexpr Index kChunk = 128;
 
+// The values of kWidth slots at the tile's last point, to set against a change there. A forbidden
+// segment proves nothing, so its value is minus infinity.
+inline Vec final_values(const Sweep& sweep, Index slot, Vec before) {
+  const Vec cost = sweep.costs(slot)[kTile - 1];
+  return cost < kInf ? before + cost : splat(-kInf);
+}
+
+// Whether a change after this tile, of value `rival`, beats kTile slots. `before` holds their values.
+inline bool all_beaten(const Sweep& sweep, Index slot, const double* before, double rival) {
+  for (int i = 0; i < kTile; i += kWidth) {
+    const Vec own = load(before + i);
+    if (less(own, splat(kInf)) & ~less(splat(rival), final_values(sweep, slot + i, own))) return false;
+  }
+  return true;
+}
+
 struct TileMinima {
   double value[kTile];
   double chunk[kTile];  // The first slot of the winning chunk.

@@ -26,6 +26,7 @@ struct Problem {
   Index n_lanes;
   const double* penalties;  // one per lane; if null, lane k has exactly k + 1 segments
   int (*poll)();            // called now and then; a result other than 0 abandons the work
+  bool may_give_up;         // where the general programs are quicker; the solution then has no lanes
 };
 
 template <class Loss>
@@ -56,6 +57,7 @@ class Engine {
       start_group(problem_.boundaries[g], problem_.boundaries[g + 1]);
       for (;; row_ += kBlock) {
         if (interrupted()) return;
+        if (problem_.may_give_up && is_crowded()) return solution_.costs.clear();
         advance();
         choose();
         if (row_ + kBlock >= n_rows_) break;
@@ -77,6 +79,16 @@ class Engine {
     if (work_ < kWorkPerPoll) return false;
     work_ = 0;
     return problem_.poll() != 0;
+  }
+
+  // Smooth signals defeat the pruning, and so do very short segments. Both sides are rough counts of
+  // instructions per point. The general programs are allowed theirs so far, and on an eighth of the signal.
+  bool is_crowded() {
+    const Index n_lanes = problem_.n_lanes, n_unpromoted = candidates_.end() - first_unpromoted_;
+    spent_ += kBlock * (15 * candidates_.end() + (problem_.penalties ? 0 : 6 * n_unpromoted * n_lanes));
+    const Index allowance = problem_.penalties ? 3000 * (n_lanes + 1) : 6 * (end_ - start_) + 140 * n_lanes + 2000;
+    allowed_ += kBlock * allowance;
+    return spent_ > allowed_ + allowance * (problem_.boundaries[problem_.n_groups] / 8);
   }
 
   // Row r of the table is the end start_ + lag_ + r + 1.
@@ -345,7 +357,7 @@ class Engine {
   const bool lopsided_;
   std::vector<Vec> prices_;     // of a change; infinite in unused lanes
   std::vector<Entry> carried_;  // into the next group
-  Index work_ = 0;
+  Index work_ = 0, spent_ = 0, allowed_ = 0;
 
   Index start_ = 0, end_ = 0, lag_ = 0, row_ = 0, n_rows_ = 0;
   Block block_;

@@ -35,13 +35,24 @@ def mean_variance(values, weights, floors):
     return (total * np.log(2 * np.pi * variance) + squares / variance).sum()
 
 
+def linear(values, weights, parameters):
+    total = 0.0
+    for y, w in zip(values.T.astype(np.longdouble), weights.T, strict=True):
+        x, y, w = np.flatnonzero(w), y[w > 0], w[w > 0].astype(np.longdouble)
+        if len(x) > 2:
+            x, y = x - x[w.argmax()], y - y[w.argmax()]
+            x, y = x - w @ x / w.sum(), y - w @ y / w.sum()
+            total += w @ (y - x * (w @ (x * y)) / (w @ x**2)) ** 2
+    return float(total)
+
+
 def kernel(values, weights, bandwidth):
     weights = weights[:, 0]
     distances = cdist(values, values, "sqeuclidean")
     return weights @ -np.expm1(-distances / (2 * bandwidth**2)) @ weights / (weights.sum() or 1)
 
 
-NAIVE_COSTS = {"gaussian": gaussian, "mean-variance": mean_variance, "kernel": kernel}
+NAIVE_COSTS = {"gaussian": gaussian, "mean-variance": mean_variance, "kernel": kernel, "linear": linear}
 
 
 @dataclass
@@ -197,7 +208,7 @@ def test_penalties_that_prune_at_different_times_stay_exact(cost, min_size):
     rng = np.random.default_rng(min_size)
     values = np.repeat(rng.normal(0, 2, 6), rng.integers(200, 700, 6))
     values += rng.normal(size=len(values))
-    problem = one_group(cost, values, parameters=np.ones(1), min_size=min_size)
+    problem = one_group(cost, values, parameters=None if cost == "linear" else np.ones(1), min_size=min_size)
     penalties = np.array([40.0, 20, 12, 8, 6, 4])
     path, _ = problem.solve(vector.active.dynamic_path, 300)
     costs, changepoints = problem.solve(vector.active.dynamic_penalised, penalties)
@@ -265,6 +276,8 @@ def test_progress_is_reported_and_can_stop_the_run(program, request_):
     [
         (one_group("cauchy", [1, 2]), "'cauchy'"),
         (one_group("mean-variance", [1, 2]), "variance floor"),
+        (one_group("linear", [1, 2], parameters=np.ones(1)), "one position per point"),
+        (one_group("counts", [1, 2]), "dispersion"),
         (one_group("kernel", [1, 2]), "bandwidth"),
         (one_group("kernel", np.eye(2), weights=np.eye(2), parameters=np.ones(1)), "one weight per point"),
     ],

@@ -9,7 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from minpen._kernels.segments import all_finite, centre, power_of_two, step_sizes, summarise
+from minpen._kernels.segments import (
+    all_finite,
+    centre,
+    least_steps,
+    power_of_two,
+    squared_distances,
+    step_sizes,
+    summarise,
+)
 
 SIZES, SEEDS = st.integers(1, 40), st.integers(0, 2**32)
 
@@ -69,3 +77,19 @@ def test_step_sizes(n, seed):
         2 * weights[1:] * weights[:-1] / (weights[1:] + weights[:-1])
     )
     np.testing.assert_allclose(step_sizes(values, weights), expected)
+
+
+@given(SIZES, SEEDS)
+def test_least_steps_skip_ties_and_gaps(n, seed):
+    rng = np.random.default_rng(seed)
+    values, seen = rng.integers(0, rng.integers(1, 50), (n, 3)) / 7, rng.random((n, 3)) < 0.7
+    for weights in None, seen.astype(float):
+        for channel, least in enumerate(least_steps(values, weights)):
+            steps = np.abs(np.diff(values[slice(None) if weights is None else seen[:, channel], channel]))
+            assert least == min(steps[steps > 0], default=0)
+
+
+@given(st.integers(0, 20), SEEDS)
+def test_squared_distances(n, seed):
+    rows = np.random.default_rng(seed).normal(size=(2 * n, 3))[::2]
+    np.testing.assert_allclose(squared_distances(rows), ((rows[:, None] - rows) ** 2).sum(axis=2), rtol=1e-15)

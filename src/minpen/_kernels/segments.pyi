@@ -10,5 +10,11 @@ def centre(values: Floats) -> tuple[Floats, float]:
 def step_sizes(values: Floats, weights: Floats | None) -> Floats:
     """Between neighbours, at weight 1."""
 
+def least_steps(values: Floats, weights: Floats | None) -> Floats:
+    """Each column's smallest step between unequal neighbours, or 0. A value of weight 0 is skipped."""
+
+def squared_distances(rows: Floats) -> Floats:
+    """Between every two rows."""
+
 def summarise(values: Floats, weights: Floats | None, starts: Ints) -> tuple[Floats, float]:
     """The segments' means, by channel if need be, and the residual sum of squares. NaN is skipped."""

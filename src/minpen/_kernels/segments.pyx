@@ -1,7 +1,8 @@
 """One-pass jobs on a signal and its segments."""
 
-from libc.math cimport fabs, frexp, isinf, isnan, ldexp, sqrt
+from libc.math cimport NAN, fabs, frexp, isinf, isnan, ldexp, sqrt
 from libcpp.algorithm cimport nth_element
+from libcpp.vector cimport vector
 
 import numpy as np
 
@@ -86,6 +87,43 @@ def step_sizes(const double[::1] values, const double[::1] weights):
             if weighted:
                 out[i] /= sqrt(0.5 / weights[i + 1] + 0.5 / weights[i])
     return steps
+
+
+def least_steps(const double[:, ::1] values, const double[:, ::1] weights):
+    cdef Py_ssize_t n_channels = values.shape[1], i, channel
+    cdef bint weighted = weights is not None, by_channel = weighted and weights.shape[1] > 1
+    cdef vector[double] previous = vector[double](n_channels, NAN)
+    cdef double step
+    least = np.zeros(n_channels)
+    cdef double[::1] out = least
+    with nogil:
+        for i in range(values.shape[0]):
+            for channel in range(n_channels):
+                if weighted and weights[i, channel * by_channel] == 0:
+                    continue
+                step, previous[channel] = fabs(values[i, channel] - previous[channel]), values[i, channel]
+                if step > 0 and (step < out[channel] or out[channel] == 0):
+                    out[channel] = step
+    return least
+
+
+def squared_distances(const double[:, :] rows):
+    cdef Py_ssize_t n = rows.shape[0], i, j, channel
+    cdef vector[double] copy = vector[double](n)
+    cdef double* column = copy.data()  # The compiler makes vectors of plain pointers only.
+    cdef double* row
+    cdef double own
+    distances = np.zeros((n, n))
+    cdef double[:, ::1] out = distances
+    with nogil:
+        for channel in range(rows.shape[1]):
+            for i in range(n):
+                column[i] = rows[i, channel]
+            for i in range(n):
+                own, row = column[i], &out[i, 0]
+                for j in range(n):
+                    row[j] += (own - column[j]) * (own - column[j])
+    return distances
 
 
 def summarise(values, const double[::1] weights, const Py_ssize_t[::1] starts):

@@ -3,7 +3,7 @@ from collections.abc import Callable
 from minpen._arrays import Floats, Ints
 
 def dynamic_path(
-    cost: str,
+    cost: str | Callable[[int, int, int], Floats],
     values: Floats,
     boundaries: Ints,
     max_segments: int,
@@ -23,12 +23,18 @@ def dynamic_path(
     cost
         A name in csrc/costs/table.hpp.
 
+        - "counts": the cost of csrc/engine/counts.hpp, on one channel. `parameters` holds the dispersion.
         - "gaussian": the weighted residual sum of squares, summed over channels.
         - "histogram": N log(width / N). Each row of `values` is a cell's count and positive width.
+        - "linear": the same as "gaussian", about a straight line. `parameters` may hold the points'
+          increasing positions.
         - "mean-variance": twice the negative Gaussian log-likelihood, summed over channels. A weight
           counts as that many copies. `parameters` holds each channel's least variance, above 1e-300.
         - "kernel": the weighted scatter in the feature space of exp(-|x - y|² / 2h²). `parameters`
           holds h, between 1e-150 and 1e150. Weights must have one column.
+
+        Or a function of (begin, first, count). Entry [i, j] of its result is the cost of the points from
+        begin + i to first + j, both included, for the starts from a group's `begin` to first + count - 1.
     values
         Shape (n, channels), with n at least 1.
     boundaries
@@ -50,7 +56,7 @@ def dynamic_path(
     """
 
 def dynamic_penalised(
-    cost: str,
+    cost: str | Callable[[int, int, int], Floats],
     values: Floats,
     boundaries: Ints,
     penalties: Floats,
@@ -64,10 +70,11 @@ def dynamic_penalised(
 
     Penalties are at least 0, in any order; the other arguments are those of `dynamic_path`. Entry i
     of the result holds the unpenalised cost and the change points for penalty i, and does not depend
-    on the other penalties. A cost that overflows is infinite, and its change points mean nothing.
+    on the other penalties, except by rounding with many channels. A cost that overflows is
+    infinite, and its change points mean nothing.
 
-    Time grows as n times the length of the segments at the largest penalty, so as n² without changes.
-    The penalties share each segment's cost, and each takes 4·n bytes.
+    Time grows about as n log n for each penalty, in 16·n bytes, plus 4·n for each. For "kernel" and
+    "histogram" it grows as n times the length of the segments, and for a function as n².
     """
 
 def log_exp_expm1(x: float) -> tuple[float, float, float]:
@@ -78,6 +85,8 @@ class PrunedLanes:
 
     The loss is least squares, on finite values centred near zero; or, given a `dispersion`, that of
     csrc/engine/counts.hpp. Weights are positive. `boundaries` are as for `dynamic_path`.
+
+    With `may_give_up`, there are no lanes at all if `dynamic_path` or `dynamic_penalised` would be quicker.
     """
 
     def __init__(
@@ -90,6 +99,7 @@ class PrunedLanes:
         penalties: Floats | None = None,
         max_segments: int = 0,
         dispersion: float | None = None,
+        may_give_up: bool = False,
     ) -> None: ...
     @property
     def costs(self) -> Floats:

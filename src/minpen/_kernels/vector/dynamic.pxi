@@ -2,6 +2,7 @@
 cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport INT32_MAX, int32_t
+from libc.string cimport memcpy
 from libcpp.memory cimport unique_ptr
 from libcpp.string cimport string
 from libcpp.vector cimport vector
@@ -23,12 +24,25 @@ cdef extern from "costs/table.hpp" namespace "minpen::dynamic" nogil:
         void restart(Py_ssize_t begin, Py_ssize_t end, Py_ssize_t min_size)
         int advance() except +
         Py_ssize_t n_slots()
+        bint prunes()
 
     unique_ptr[Sweep] make_sweep(const string& cost, const CostInput& input) except +
+    unique_ptr[Sweep] make_supplied_sweep(
+        int (*fill)(void*, Py_ssize_t, Py_ssize_t, int, double*) except -1 nogil, void* context
+    ) except +
+
+
+cdef int fill_costs(void* cost, Py_ssize_t oldest, Py_ssize_t first, int count, double* costs) except -1 with gil:
+    """An exception stays set while the C++ unwinds, and Cython then raises it."""
+    cdef const double[:, ::1] table = (<object>cost)(oldest, first, count)
+    if table.shape[0] != first + count - oldest or table.shape[1] != count:
+        raise ValueError("The table of costs has the wrong shape.")
+    memcpy(costs, &table[0, 0], table.shape[0] * count * sizeof(double))
+    return 0
 
 
 cdef Sweep* new_sweep(
-    str cost, const double[:, ::1] values, const double[:, ::1] weights, const double[::1] parameters
+    cost, const double[:, ::1] values, const double[:, ::1] weights, const double[::1] parameters
 ) except NULL:
     if values.shape[0] > INT32_MAX:
         raise ValueError(f"At most {INT32_MAX} points can be segmented at once.")
@@ -42,6 +56,8 @@ cdef Sweep* new_sweep(
     if parameters is not None:
         data.n_parameters, data.parameters = parameters.shape[0], &parameters[0]
     prepare_to_throw()
+    if callable(cost):
+        return make_supplied_sweep(fill_costs, <void*>cost).release()
     return make_sweep(cost.encode(), data).release()
 
 

@@ -6,6 +6,9 @@
 #   before[r + 1, start] = best[r, start], or before[r, start] = best[r, start] at a boundary
 #
 # This is a min-plus matrix product, and is tiled like one: kTile ends by kChunk starts.
+#
+# As in PELT, each row drops its oldest starts once a later one beats them. That takes effect min_size
+# points later, when the later start is allowed.
 
 cdef extern from "dynamic/min_plus.hpp" namespace "minpen::dynamic" nogil:
     const Py_ssize_t kChunk
@@ -17,6 +20,8 @@ cdef extern from "dynamic/min_plus.hpp" namespace "minpen::dynamic" nogil:
         void relax(const Sweep& sweep, Py_ssize_t slot, Py_ssize_t count, const double* before)
         Py_ssize_t winner(const Sweep& sweep, int point, const double* before)
 
+    bint all_beaten(const Sweep& sweep, Py_ssize_t slot, const double* before, double rival)
+
 
 @cython.final
 @cython.internal
@@ -27,6 +32,8 @@ cdef class PathTables:
     cdef int32_t[:, ::1] last_start  # [end - 1, row]
     cdef double[::1] totals  # The best cost of the finished groups, by row.
     cdef vector[TileMinima] minima  # For the current tile, by row.
+    cdef vector[Py_ssize_t] oldest, oldest_soon  # By row: the first slot in use, now and after the wait.
+    cdef Py_ssize_t marked_at
 
     def __init__(self, Py_ssize_t n_points, Py_ssize_t longest_group, Py_ssize_t n_rows):
         cdef Py_ssize_t n_slots = longest_group + kTile
@@ -35,12 +42,33 @@ cdef class PathTables:
         self.totals = np.full(n_rows, INFINITY)
         self.totals[0] = 0
         self.minima.resize(n_rows)
+        self.oldest.resize(n_rows)
+        self.oldest_soon.resize(n_rows)
 
     cdef void open_group(self, Py_ssize_t size) noexcept nogil:
         cdef Py_ssize_t row
         self.before[0, :, : size + kTile] = INFINITY
         for row in range(self.totals.shape[0]):
             self.before[0, row, 0] = self.totals[row]
+            self.oldest[row] = self.oldest_soon[row] = 0
+        self.marked_at = 0
+
+    cdef inline double* entry(self, Py_ssize_t row, size_t slot) noexcept nogil:
+        return &self.before[slot // kChunk, row, slot % kChunk]
+
+    cdef void prune(self, Sweep* sweep, Py_ssize_t min_size, Py_ssize_t n_rows) noexcept nogil:
+        cdef Py_ssize_t row, slot, end = sweep.n_slots()
+        if not self.marked_at:
+            self.marked_at = end
+            for row in range(1, n_rows):
+                slot = self.oldest[row]
+                while slot < end and all_beaten(sweep[0], slot, self.entry(row, slot), self.entry(row, end)[0]):
+                    slot += kTile
+                self.oldest_soon[row] = slot
+        if end + 1 - self.marked_at >= min_size:
+            self.marked_at = 0
+            for row in range(1, n_rows):
+                self.oldest[row] = self.oldest_soon[row]
 
     cdef void solve_tile(self, Sweep* sweep, Py_ssize_t begin, int count, Py_ssize_t n_rows) noexcept nogil:
         cdef Py_ssize_t first = sweep.n_slots() - kTile, last_chunk = first // kChunk
@@ -53,42 +81,42 @@ cdef class PathTables:
             self.minima[row].reset()
         for chunk in range(last_chunk):
             for row in range(n_rows):
-                self.minima[row].relax(sweep[0], chunk * kChunk, kChunk, &self.before[chunk, row, 0])
+                slot = max(chunk * kChunk, self.oldest[row])
+                if slot < (chunk + 1) * kChunk:
+                    self.minima[row].relax(sweep[0], slot, (chunk + 1) * kChunk - slot, self.entry(row, slot))
 
         # The last chunk holds the tile's own starts, so each row must finish before the next.
         for row in range(n_rows):
             minima = &self.minima[row]
-            slot = last_chunk * kChunk
-            minima.relax(sweep[0], slot, sweep.n_slots() - slot, &self.before[last_chunk, row, 0])
+            slot = max(last_chunk * kChunk, self.oldest[row])
+            minima.relax(sweep[0], slot, sweep.n_slots() - slot, self.entry(row, slot))
             for point in range(count):
                 end = first + point + 1
-                self.before[end // kChunk, row + 1, end % kChunk] = minima.value[point]
+                self.entry(row + 1, end)[0] = minima.value[point]
                 if minima.value[point] < INFINITY:
-                    chunk = <Py_ssize_t>minima.chunk[point] // kChunk
-                    slot = minima.winner(sweep[0], point, &self.before[chunk, row, 0])
+                    slot = minima.winner(sweep[0], point, self.entry(row, <size_t>minima.chunk[point]))
                     self.last_start[begin + end - 1, row] = begin + slot
-        sweep.work += n_rows * (sweep.n_slots() + kChunk)
+            sweep.work += sweep.n_slots() - self.oldest[row] + kChunk
 
     cdef void close_group(self, Py_ssize_t size) noexcept nogil:
         cdef Py_ssize_t row
         for row in range(self.totals.shape[0]):
-            self.totals[row] = self.before[size // kChunk, row + 1, size % kChunk]
+            self.totals[row] = self.entry(row + 1, size)[0]
 
     cdef trace_back(self, const Py_ssize_t[::1] boundaries, Py_ssize_t row):
         cdef Py_ssize_t group = boundaries.shape[0] - 2, position = boundaries[group + 1], k
-        result = np.empty(group + row, np.intp)
-        cdef Py_ssize_t[::1] changepoints = result
+        cdef vector[Py_ssize_t] changepoints = vector[Py_ssize_t](group + row)
         for k in reversed(range(group + row)):
             changepoints[k] = position = self.last_start[position - 1, row]
             if position == boundaries[group]:
                 group -= 1
             else:
                 row -= 1
-        return result
+        return as_array(changepoints)
 
 
 def dynamic_path(
-    str cost,
+    cost,
     const double[:, ::1] values not None,
     const Py_ssize_t[::1] boundaries not None,
     Py_ssize_t max_segments,
@@ -101,7 +129,7 @@ def dynamic_path(
     cdef unique_ptr[Sweep] owner
     owner.reset(new_sweep(cost, values, weights, parameters))
     cdef Sweep* sweep = owner.get()
-    cdef Py_ssize_t n_groups = boundaries.shape[0] - 1, group, begin, size, reached, row
+    cdef Py_ssize_t n_groups = boundaries.shape[0] - 1, group, begin, size, reached, row, n_possible
     cdef Py_ssize_t longest = 0, most_changes = 0, done = 0, total = 0
     for group in range(n_groups):
         size = boundaries[group + 1] - boundaries[group]
@@ -125,7 +153,10 @@ def dynamic_path(
             while reached < size:
                 count = sweep.advance()
                 reached += count
-                tables.solve_tile(sweep, begin, count, min(n_rows, (begin + reached) // min_size + 1))
+                n_possible = min(n_rows, (begin + reached) // min_size + 1)
+                tables.solve_tile(sweep, begin, count, n_possible)
+                if reached < size and sweep.prunes():
+                    tables.prune(sweep, min_size, n_possible)
                 poll_sweep(sweep, progress, done + reached * reached, total)
             tables.close_group(size)
             done += size * size

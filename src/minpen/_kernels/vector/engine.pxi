@@ -17,6 +17,7 @@ cdef extern from "engine/engine.hpp" namespace "minpen::engine" nogil:
         Py_ssize_t n_groups, min_size, n_lanes
         const double* penalties
         int (*poll)() except -1 nogil
+        bint may_give_up
 
     cdef cppclass EngineSolution "minpen::engine::Solution":
         cpp_vector[double] costs
@@ -43,9 +44,16 @@ cdef int copy_into(array, const void* source) except -1:
     """A typed memoryview would cost a tenth of a short signal's time."""
     cdef Py_buffer target
     PyObject_GetBuffer(array, &target, PyBUF_WRITABLE)
-    memcpy(target.buf, source, target.len)
+    if target.len:
+        memcpy(target.buf, source, target.len)
     PyBuffer_Release(&target)
     return 0
+
+
+cdef as_array(const cpp_vector[Py_ssize_t]& positions):
+    array = np.empty(positions.size(), np.intp)
+    copy_into(array, positions.data())
+    return array
 
 
 cdef class PrunedLanes:
@@ -53,7 +61,7 @@ cdef class PrunedLanes:
 
     def __init__(self, const double[::1] values, const double[::1] weights, const Py_ssize_t[::1] boundaries,
                  Py_ssize_t min_size, *, const double[::1] penalties=None, Py_ssize_t max_segments=0,
-                 dispersion=None):
+                 dispersion=None, bint may_give_up=False):
         cdef EngineProblem problem
         cdef GaussianLoss gaussian
         cdef CountsLoss counts
@@ -65,6 +73,7 @@ cdef class PrunedLanes:
         problem.n_lanes = max_segments if penalties is None else penalties.shape[0]
         problem.penalties = first_or_null(penalties)
         problem.poll = poll
+        problem.may_give_up = may_give_up
         prepare_to_throw()
         if dispersion is None:
             with nogil:
@@ -92,6 +101,4 @@ cdef class PrunedLanes:
             raise IndexError(f"lane {lane} has no segmentation")
         with nogil:
             found = self.solution.starts(lane)
-        starts = np.empty(found.size(), np.intp)
-        copy_into(starts, found.data())
-        return starts
+        return as_array(found)
