@@ -27,9 +27,10 @@ class Result:
     _private_fields: ClassVar[Mapping[str, Callable[..., Any]]] = {}
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if isinstance(value, np.ndarray):
-                vars(self)[name] = read_only(value)
+        fields, array = vars(self), np.ndarray
+        for name, value in fields.items():
+            if isinstance(value, array):
+                fields[name] = read_only(value)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {name: getattr(self, name).as_dict() for name in self._private_fields}
@@ -44,5 +45,5 @@ class Result:
 
 def read_only(array: Any) -> Any:
     view = array.view()
-    view.setflags(write=False)
+    view.setflags(False)  # Not writeable. The keyword would double the time.
     return view

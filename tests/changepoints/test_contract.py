@@ -18,7 +18,7 @@ from minpen._selection.slope import SlopeHeuristic
 
 # name: loss, channels
 KINDS = {loss: (loss, ()) for loss in LOSSES} | {
-    f"{loss} channels": (loss, (3,)) for loss in ("gaussian", "mean-variance", "kernel")
+    f"{loss} channels": (loss, (3,)) for loss in ("gaussian", "mean-variance", "kernel", "linear")
 }
 
 
@@ -46,7 +46,7 @@ def three_steps(kind):
     return draw(kind, np.repeat([0, 1, 0], [50, 40, 60]))
 
 
-def segment_cost(loss, y, w, parameters):
+def segment_cost(loss, positions, y, w, parameters):
     y = y.reshape(len(y), -1)
     if loss == "kernel":
         scaled = y / parameters["bandwidth"]
@@ -61,6 +61,9 @@ def segment_cost(loss, y, w, parameters):
         squares = v @ (x - mean) ** 2
         if loss == "gaussian":
             total += squares
+        elif loss == "linear":
+            line = np.vander(positions[~np.isnan(column)], 2) * np.sqrt(v)[:, None]
+            total += np.linalg.lstsq(line, x * np.sqrt(v), rcond=None)[1].sum()
         elif loss == "mean-variance":
             variance = max(squares / v.sum(), np.atleast_1d(parameters["least_variance"])[channel])
             total += v.sum() * math.log(2 * math.pi * variance) + squares / variance
@@ -76,8 +79,8 @@ def every_segmentation(loss, y, weights, groups, min_size, parameters):
     """The cost of each allowed tuple of change points."""
     kept = np.flatnonzero(~np.isnan(y.reshape(len(y), -1)).all(axis=1) & (weights > 0))
     fixed = {0, len(kept), *(np.flatnonzero(np.diff(groups[kept])) + 1)}
-    min_size = max(min_size, 2 if loss == "mean-variance" else 1)
-    cost = cache(lambda a, b: segment_cost(loss, y[kept[a:b]], weights[kept[a:b]], parameters))
+    min_size = max(min_size, 2 if loss in ("mean-variance", "linear") else 1)
+    cost = cache(lambda a, b: segment_cost(loss, kept[a:b], y[kept[a:b]], weights[kept[a:b]], parameters))
     free, found = sorted(set(range(len(kept))) - fixed), {}
     for count in range(len(free) + 1):
         for changes in combinations(free, count):
@@ -248,7 +251,7 @@ def test_workers_change_nothing(kind, loss, monkeypatch):
         assert fit.cost == fits[0].cost == pytest.approx(whole.cost)
 
 
-@pytest.mark.parametrize("name", [name for name, (loss, _) in KINDS.items() if loss[0] in "gmk"])
+@pytest.mark.parametrize("name", [name for name, (loss, _) in KINDS.items() if loss[0] in "gmkl"])
 @pytest.mark.parametrize(
     ("scale", "offset"), [(1e-200, 0), (1e-9, 0), (3.7, -5), (-2, 1), (1, 1e9), (1e200, 0)]
 )

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from minpen._selection.hull import Hull
+from minpen._selection.hull import LANES, Hull
 from minpen._selection.shapes import lebarbier_shape
 
 GAINS = {
@@ -20,24 +20,25 @@ SHAPES = {
 }
 
 
-def hull_of(curve, least, calls):
+def hull_of(curve, least, calls, n_lanes=LANES):
     def solve(slopes):
         calls.append(slopes)
         best = [int(np.argmin(curve + slope * np.arange(len(curve)))) for slope in slopes]
         return [(index + 1, curve[index], index) for index in best]
 
-    return Hull(solve, len(curve), least)
+    return Hull(solve, len(curve), least, n_lanes)
 
 
 @pytest.mark.parametrize("gains", GAINS)
 @pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("n_lanes", [1, LANES])
 @settings(max_examples=40)
 @given(seed=st.integers(0, 2**32))
-def test_the_search_finds_the_minimum_of_the_whole_curve(gains, shape, seed):
+def test_the_search_finds_the_minimum_of_the_whole_curve(gains, shape, n_lanes, seed):
     rng = np.random.default_rng(seed)
     n = int(rng.integers(1, rng.choice([6, 50, 600])))
     curve = np.cumsum(GAINS[gains](rng, n)[::-1])[::-1]
-    hull = hull_of(curve, rng.choice([0, -np.inf]), [])
+    hull = hull_of(curve, rng.choice([0, -np.inf]), [], n_lanes)
     if seed % 2:
         hull.explore(rng.exponential(4, 3).tolist())
     for constant in rng.choice([0.01, 0.3, 1, 2, 50], 2):

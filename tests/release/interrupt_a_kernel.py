@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 import time
+import traceback
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from minpen._kernels import vector
 
 running = set()
 pressed = []
+polled = []  # Shows that a kernel stopped, and did not merely finish.
 
 
 def watched(kernel):
@@ -23,6 +25,9 @@ def watched(kernel):
         running.add(call := object())
         try:
             return kernel(*arguments, **options)
+        except BaseException as error:
+            polled.extend(frame.name.endswith("poll") for frame in traceback.extract_tb(error.__traceback__))
+            raise
         finally:
             running.remove(call)
 
@@ -54,4 +59,5 @@ try:
     eval(compile(sys.argv[1], "call", "eval"), names)
 except KeyboardInterrupt:
     assert not running
+    assert any(polled)
     print(f"KeyboardInterrupt after {time.monotonic() - pressed[0]:.3f} s")

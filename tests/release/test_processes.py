@@ -88,6 +88,8 @@ def test_reading_in_a_fork_made_after_polars_was_used_is_refused(python):
         "segment(y).starts",
         "segment(y, penalty=0.1).starts",
         "segment(y, penalty=1, groups=groups, workers=2).starts",
+        "segment(y.reshape(-1, 2), penalty=14).starts",
+        "segment(y, loss='linear', penalty=12).starts",
         "segment_path(y[:4000], 2000).costs",
         "segment_path(y[:2000], 1000, loss='kernel').costs",
         "segment_path(y[:2000], 300, loss='mean-variance').costs",

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from minpen._arrays import Floats, Ints, as_count, check_choice
-from minpen._changepoints.losses import LOSSES
+from minpen._arrays import Floats, Ints, as_count
+from minpen._changepoints.losses import loss_name, make_solver
+from minpen._changepoints.losses.custom import Cost
 from minpen._changepoints.observations import Observations, observe
 from minpen._changepoints.result import Segmentation, describe
 from minpen._changepoints.solver import StartsBySize
@@ -84,6 +85,8 @@ class SegmentationPath(Result):
         fewest = self._data.n_groups
         if not fewest <= as_count(n_segments, "n_segments") <= self.max_segments:
             raise ValueError(f"this path has {fewest} to {self.max_segments} segments, not {n_segments}")
+        if self.costs[n_segments - 1] == np.inf and self.loss == "custom":
+            raise ValueError(f"loss gives every segmentation with {n_segments} segments an infinite cost")
         return read_only(self._starts[n_segments - 1])
 
 
@@ -94,7 +97,7 @@ def segment_path(
     weights: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     min_size: int = 1,
-    loss: str = "gaussian",
+    loss: str | Cost = "gaussian",
     progress: bool = False,
 ) -> SegmentationPath:
     """The exact best segmentation with 1, 2, ..., `max_segments` segments.
@@ -106,16 +109,15 @@ def segment_path(
     max_segments : int, optional
         By default 100, or as many as fit.
     """
-    check_choice(loss, "loss", LOSSES)
     data = observe(y, weights, groups)
     return solve_path(data, loss, max_segments, "max_segments", check_min_size(data, min_size), progress)
 
 
 def solve_path(
-    data: Observations, loss: str, size: int | None, name: str, min_size: int, progress: bool
+    data: Observations, loss: str | Cost, size: int | None, name: str, min_size: int, progress: bool
 ) -> SegmentationPath:
-    solver = LOSSES[loss](data, False)
-    solver = replace(solver, progress=True) if progress else solver
+    label = loss_name(loss)
+    solver = make_solver(loss, data, False, min_size, progress)
     min_size = max(min_size, solver.least_size)
     most = len(data) if min_size == 1 else int(np.maximum(np.diff(data.boundaries) // min_size, 1).sum())
     size = min(DEFAULT_MAX_SEGMENTS + data.n_groups - 1, most) if size is None else as_count(size, name)
@@ -127,7 +129,7 @@ def solve_path(
     if size < data.n_groups:
         raise ValueError(f"{name} is {size}, but each of the {data.n_groups} groups needs a segment")
     costs, starts = solver.path(size, min_size)
-    return SegmentationPath(solver.to_caller(costs), loss, solver.parameters, data, starts)
+    return SegmentationPath(solver.to_caller(costs), label, solver.parameters, data, starts)
 
 
 def check_min_size(data: Observations, min_size: int) -> int:

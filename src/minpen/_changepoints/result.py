@@ -211,7 +211,8 @@ def describe(
 
     `cost` is needed for a loss other than "gaussian", and `weights` if they are not the caller's.
     """
-    counts = np.concatenate((starts[1:], [len(data)])) - starts
+    located, ends, changes = data.spans(starts)
+    counts = (ends if data.positions is None else np.append(starts[1:], len(data))) - starts
     outliers = np.empty(0, np.intp) if outliers is None else outliers
     if len(outliers):
         owners = starts.searchsorted(outliers, "right") - 1
@@ -229,7 +230,6 @@ def describe(
             squares += float(
                 (counts if given is None else np.add.reduceat(given, starts)) @ (means - plain_means) ** 2
             )
-    located, ends, changes = data.spans(starts)
     return Segmentation(
         changepoints=located[changes],
         starts=located,

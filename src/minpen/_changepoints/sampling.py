@@ -24,5 +24,6 @@ def high_median(array: Floats) -> float:
 def nonzero_steps(steps: Floats) -> Floats:
     """A sample of the steps that are not zero; one step of 1 if there is none."""
     some = sample(steps)
-    some = some[some > 0] if 2 * np.count_nonzero(some) > len(some) else sample(steps[steps > 0])
+    if (count := np.count_nonzero(some)) < len(some):
+        some = some[some > 0] if 2 * count > len(some) else sample(steps[steps > 0])
     return some if len(some) else np.ones(1)

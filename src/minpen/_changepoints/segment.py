@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from concurrent.futures import Executor
-from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
 from minpen._arrays import as_count, as_positive, check_choice
 from minpen._changepoints.default.method import segment_by_default
-from minpen._changepoints.losses import LOSSES
+from minpen._changepoints.losses import loss_name, make_solver
+from minpen._changepoints.losses.custom import Cost
 from minpen._changepoints.losses.gaussian import Gaussian
 from minpen._changepoints.observations import observe
 from minpen._changepoints.path import check_min_size, solve_path
@@ -24,7 +24,7 @@ def segment(
     *,
     weights: ArrayLike | None = None,
     groups: ArrayLike | None = None,
-    loss: str = "gaussian",
+    loss: str | Cost = "gaussian",
     noise: str = "auto",
     factor: float = 2,
     penalty: float | None = None,
@@ -43,8 +43,9 @@ def segment(
         Inverse variances, up to a constant; for counts, numbers of copies. Zero or NaN is missing.
     groups : array_like of shape (n,), optional
         Labels of runs, such as chromosomes. No segment spans two, and one calibration serves them all.
-    loss : {"gaussian", "poisson", "negative-binomial", "mean-variance", "kernel"}
-        What may change: the mean, the rate of counts, the mean and the variance, or the distribution.
+    loss : {"gaussian", "poisson", "negative-binomial", "mean-variance", "kernel", "linear"} or callable
+        What may change: the mean, the rate of counts, the mean and the variance, the distribution, or a
+        straight line. A function ``loss(starts, ends)`` returns the cost of each ``y[start:end]``.
     noise : {"auto", "iid"}
         "auto" copes with outliers, uneven noise and waves in one Gaussian channel. "iid" is the textbook
         slope heuristic, which the other losses always use.
@@ -59,14 +60,15 @@ def segment(
     workers : int or concurrent.futures.Executor
         Threads, or an executor, among which to share the groups. The result does not depend on it.
     progress : bool
-        Draw a bar on standard error while a search of quadratic time runs for over a second.
+        Draw a bar on standard error while a search runs for over a second, unless it is for the mean of
+        one channel or for counts.
 
     Examples
     --------
     >>> segment([0.1, -0.1, 0.0, 0.1, 5.0, 5.1, 4.9, 5.0]).changepoints
     array([4])
     """
-    check_choice(loss, "loss", LOSSES)
+    name = loss_name(loss)
     check_choice(noise, "noise", NOISES)
     factor = as_positive(factor, "factor")
     if not isinstance(workers, Executor):
@@ -78,8 +80,7 @@ def segment(
     if n_segments is not None:
         return solve_path(data, loss, n_segments, "n_segments", min_size, progress).segmentation(n_segments)
 
-    solver = LOSSES[loss](data, penalty is None)
-    solver = replace(solver, progress=True) if progress else solver
+    solver = make_solver(loss, data, penalty is None, min_size, progress)
     min_size = max(min_size, solver.least_size)
     if penalty is not None:
         penalty = min(solver.from_caller(as_positive(penalty, "penalty", or_zero=True)), HUGE_PENALTY)
@@ -92,4 +93,4 @@ def segment(
         chosen = heuristic.select(factor)
         cost, starts, calibration = chosen.contrast, chosen.model, heuristic.calibration(chosen, factor)
     cost = solver.to_caller(cost)
-    return describe(data, starts, loss=loss, parameters=solver.parameters, cost=cost, calibration=calibration)
+    return describe(data, starts, loss=name, parameters=solver.parameters, cost=cost, calibration=calibration)

@@ -1,11 +1,10 @@
-"""Exact solvers for one signal. Each loss is a subclass of one of the two."""
+"""Exact solvers for one signal. Each loss is a subclass of one of the three."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise
@@ -15,12 +14,16 @@ import numpy as np
 
 from minpen._arrays import Bools, Floats, Ints
 from minpen._kernels import vector
+from minpen._selection.hull import LANES
 from minpen._selection.shapes import PenaltyShapes
 from minpen._workers import map_tasks
 
 POINTS_PER_TASK = 2**17
+N_BLOCKS, BLOCK_SIZE = 127, 256  # of an excerpt
+FEW_POINTS, MANY_CHANNELS = 2000, 64
 MAX_PRUNED_CELLS = 10**10  # points times segments
 MAX_TABLE_CELLS = 3 * 10**8  # the same, where each takes 12 bytes
+SMALL_TABLE_CELLS, SMALL_TABLE_POINTS = 3 * 10**7, 10**5  # up to which the engine may hand over a path
 MAX_QUADRATIC_WORK = 10**12  # squared lengths of groups, times (3 + channels + segments / 4)
 
 
@@ -30,7 +33,15 @@ class StartsBySize(Protocol):
 
 @dataclass(frozen=True)
 class Solver(ABC):
-    """A signal in units that suit floating point."""
+    """A signal in units that suit floating point, and a cost in csrc/costs.
+
+    A penalty takes about n log n, and a path quadratic time. Values and weights have a column per
+    channel, or weights one in all.
+    """
+
+    cost: ClassVar[str]
+    uses_excerpt: ClassVar[bool] = False
+    _points_per_task: ClassVar[int] = 2**12
 
     values: Floats
     weights: Floats | None
@@ -40,6 +51,7 @@ class Solver(ABC):
     offset: float = 0.0  # what the kernels leave out of every cost
     parameters: dict[str, Any] = field(default_factory=dict)  # the loss's, as estimated
     least_size: int = 1  # of a segment, whatever min_size is
+    cost_parameters: Floats | None = None
     progress: bool = False  # whether a long run draws a bar
 
     def __len__(self) -> int:
@@ -53,19 +65,35 @@ class Solver(ABC):
     def n_free(self) -> int:
         return len(self) - self.n_groups + 1
 
+    @property
+    def n_channels(self) -> int:
+        return self.values.size // len(self)
+
+    @property
+    def n_lanes(self) -> int:
+        """How many penalties cost little more than one. On a long signal, each mostly runs alone."""
+        return LANES if len(self) < FEW_POINTS or self.n_channels >= MANY_CHANNELS else 1
+
     @abstractmethod
     def shapes(self) -> PenaltyShapes: ...
 
-    @abstractmethod
     def path(self, max_segments: int, min_size: int) -> tuple[Floats, StartsBySize]:
         """The least cost with each number of segments, and their starts."""
-
-    @abstractmethod
-    def _solve(self, penalties: Floats, min_size: int) -> list[tuple[float, Ints]]: ...
+        self._check_work(max_segments)
+        self._check_cells(max_segments, MAX_TABLE_CELLS)
+        costs, starts = self._run(vector.active.dynamic_path, max_segments, min_size)
+        return costs + self.offset, starts
 
     def excerpt(self) -> Solver | None:
         """Evenly spaced blocks of a long signal, if they are enough to measure its noise."""
-        return None
+        if not self.uses_excerpt or len(self) < 2 * N_BLOCKS * BLOCK_SIZE:
+            return None
+        firsts = np.linspace(0, len(self) - BLOCK_SIZE, N_BLOCKS).astype(np.intp)
+        points = np.add.outer(firsts, np.arange(BLOCK_SIZE)).ravel()
+        cuts = np.r_[0 : len(points) + 1 : BLOCK_SIZE, np.searchsorted(points, self.boundaries)]
+        excerpt = replace(self._part(points, np.unique(cuts)), offset=self.offset * len(points) / len(self))
+        # Where most values repeat, the noise may lie between the blocks.
+        return excerpt if 2 * np.count_nonzero(excerpt.moved()) > len(excerpt) else None
 
     def to_caller(self, cost: Any) -> Any:
         unit = self.scale * self.weight_scale * self.scale
@@ -113,15 +141,48 @@ class Solver(ABC):
             for lane in zip(*parts, strict=True)
         ]
 
-    _points_per_task: ClassVar[int] = POINTS_PER_TASK
+    def _solve(self, penalties: Floats, min_size: int) -> list[tuple[float, Ints]]:
+        costs, starts = self._run(vector.active.dynamic_penalised, penalties, min_size)
+        return [(cost, starts[lane]) for lane, cost in enumerate(costs.tolist())]
+
+    def _run(self, kernel: Callable[..., Any], lanes: Any, min_size: int) -> tuple[Floats, StartsBySize]:
+        bar = _ProgressBar() if self.progress else None
+        try:
+            costs, changes = kernel(
+                self.cost,
+                self.values.reshape(len(self), -1),
+                self.boundaries,
+                lanes,
+                weights=None if self.weights is None else self.weights.reshape(len(self), -1),
+                parameters=self.cost_parameters,
+                min_size=min_size,
+                progress=bar,
+            )
+        finally:
+            if bar:
+                bar.close()
+        return costs, _Starts(changes)
 
     def _groups(self, first: int, last: int) -> Solver:
         boundaries = self.boundaries[first : last + 1]
-        points = slice(boundaries[0], boundaries[-1])
+        return self._part(slice(boundaries[0], boundaries[-1]), boundaries - boundaries[0])
+
+    def _part(self, points: slice | Ints, boundaries: Ints) -> Solver:
         weights = None if self.weights is None else self.weights[points]
-        return replace(
-            self, values=self.values[points], weights=weights, boundaries=boundaries - boundaries[0]
-        )
+        return replace(self, values=self.values[points], weights=weights, boundaries=boundaries)
+
+    def _check_work(self, max_segments: int) -> None:
+        per_pair = 3 + self.n_channels + max_segments / 4
+        if len(self) ** 2 * per_pair <= MAX_QUADRATIC_WORK:
+            return
+        lengths = np.diff(self.boundaries).astype(float)
+        if lengths @ lengths * per_pair > MAX_QUADRATIC_WORK:
+            raise ValueError(
+                f"this search takes quadratic time, so here it is limited to about "
+                f"{(MAX_QUADRATIC_WORK / per_pair) ** 0.5:,.0f} points in one group, and y has "
+                f"{lengths.max():,.0f}. Split y with groups=, or average blocks of points. Without "
+                "n_segments, segment takes about linear time for every named loss but 'kernel'"
+            )
 
     def _check_cells(self, max_segments: int, limit: int) -> None:
         if max_segments * len(self) > limit:
@@ -132,15 +193,26 @@ class Solver(ABC):
 
 
 class PrunedSolver(Solver):
-    """For one channel and one parameter: about linear time, on the engine in csrc/engine."""
+    """For one parameter of one channel, with no columns: about linear time, on the engine in csrc/engine.
+
+    The engine gives up where its pruning fails, and the general programs then take over.
+    """
+
+    n_lanes = LANES
+    _points_per_task = POINTS_PER_TASK
 
     def path(self, max_segments: int, min_size: int) -> tuple[Floats, StartsBySize]:
         self._check_cells(max_segments, MAX_PRUNED_CELLS)
-        lanes = self._lanes(min_size, max_segments=max_segments)
+        is_small = max_segments * len(self) <= SMALL_TABLE_CELLS and len(self) <= SMALL_TABLE_POINTS
+        lanes = self._lanes(min_size, max_segments=max_segments, may_give_up=is_small)
+        if not lanes:
+            return super().path(max_segments, min_size)
         return lanes.costs + self.offset, lanes
 
     def _solve(self, penalties: Floats, min_size: int) -> list[tuple[float, Ints]]:
-        lanes = self._lanes(min_size, penalties=penalties)
+        lanes = self._lanes(min_size, penalties=penalties, may_give_up=True)
+        if not lanes:
+            return super()._solve(penalties, min_size)
         found = []
         for lane, (penalty, cost) in enumerate(zip(penalties.tolist(), lanes.costs.tolist(), strict=True)):
             starts = lanes[lane]
@@ -153,19 +225,10 @@ class PrunedSolver(Solver):
         )
 
 
-@dataclass(frozen=True)
 class QuadraticSolver(Solver):
-    """For any cost in csrc/costs. Values and weights have a column per channel, or weights one in all."""
+    """For a cost whose statistics do not join, so that a penalty takes quadratic time too."""
 
-    cost: ClassVar[str]
-    cost_parameters: Floats | None = None
-    _points_per_task: ClassVar[int] = 2**12
-
-    def path(self, max_segments: int, min_size: int) -> tuple[Floats, StartsBySize]:
-        self._check_work(max_segments)
-        self._check_cells(max_segments, MAX_TABLE_CELLS)
-        costs, starts = self._run(vector.active.dynamic_path, max_segments, min_size)
-        return costs + self.offset, starts
+    n_lanes = LANES
 
     def penalised(
         self, penalties: Sequence[float], min_size: int, workers: int | Executor = 1
@@ -173,52 +236,35 @@ class QuadraticSolver(Solver):
         self._check_work(0)
         return super().penalised(penalties, min_size, workers)
 
-    def _solve(self, penalties: Floats, min_size: int) -> list[tuple[float, Ints]]:
-        costs, starts = self._run(vector.active.dynamic_penalised, penalties, min_size)
-        return list(zip(costs.tolist(), starts, strict=True))
 
-    def _run(self, kernel: Callable[..., Any], lanes: Any, min_size: int) -> tuple[Floats, list[Ints]]:
-        with _progress_bar(self.progress) as progress:
-            costs, changes = kernel(
-                self.cost,
-                self.values,
-                self.boundaries,
-                lanes,
-                weights=self.weights,
-                parameters=self.cost_parameters,
-                min_size=min_size,
-                progress=progress,
-            )
-        return costs, [np.concatenate((self.boundaries[:1], after_first)) for after_first in changes]
+class _Starts:
+    """A kernel's change points with 0 put first, on demand. Pickling gives a list of them all."""
 
-    def _check_work(self, max_segments: int) -> None:
-        lengths = (self.boundaries[1:] - self.boundaries[:-1]).astype(float)
-        per_pair = 3 + self.values.shape[1] + max_segments / 4
-        if lengths @ lengths * per_pair > MAX_QUADRATIC_WORK:
-            raise ValueError(
-                f"this loss takes quadratic time, so here it is limited to about "
-                f"{(MAX_QUADRATIC_WORK / per_pair) ** 0.5:,.0f} points in one group, and y has "
-                f"{lengths.max():,.0f}. Split y with groups=, average blocks of points, or segment one "
-                "channel with loss='gaussian', which takes linear time"
-            )
+    _ZERO = np.zeros(1, np.intp)
+
+    def __init__(self, changes: list[Ints]) -> None:
+        self._changes = changes
+
+    def __getitem__(self, index: int) -> Ints:
+        return np.concatenate((self._ZERO, self._changes[index]))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, ([self[index] for index in range(len(self._changes))],)
 
 
-@contextmanager
-def _progress_bar(wanted: bool) -> Iterator[Callable[[int, int], None]]:
+class _ProgressBar:
     """Shows on standard error, once a kernel has run for a second."""
-    bars: list[Any] = []
 
-    def show(done: int, total: int) -> None:
-        if wanted and not bars:
+    _bar: Any = None
+
+    def __call__(self, done: int, total: int) -> None:
+        if self._bar is None:
             from tqdm import tqdm
 
             layout = "segmenting {percentage:3.0f}%|{bar}| {elapsed}"
-            bars.append(tqdm(total=total, delay=1, leave=False, bar_format=layout))
-        for bar in bars:
-            bar.update(done - bar.n)
+            self._bar = tqdm(total=total, delay=1, leave=False, bar_format=layout)
+        self._bar.update(done - self._bar.n)
 
-    try:
-        yield show
-    finally:
-        for bar in bars:
-            bar.close()
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()

@@ -16,7 +16,7 @@ from typing import Generic, TypeVar
 Model = TypeVar("Model")
 Penalty = Callable[[float], float]
 
-LANES = 8  # Solving for this many penalties costs about as much as for one.
+LANES = 8  # Solving for this many penalties often costs about as much as for one.
 
 
 @dataclass
@@ -31,7 +31,8 @@ class Vertex(Generic[Model]):
 class Hull(Generic[Model]):
     """The known part of the hull, for models of sizes 1 to `max_size`.
 
-    `solve` maps linear penalties to the (size, contrast, model) that each selects.
+    `solve` maps linear penalties to the (size, contrast, model) that each selects. It is given up to
+    `n_lanes` at a time, which is LANES or 1.
     """
 
     def __init__(
@@ -39,8 +40,9 @@ class Hull(Generic[Model]):
         solve: Callable[[Sequence[float]], Iterable[tuple[int, float, Model]]],
         max_size: int,
         least_contrast: float,
+        n_lanes: int = LANES,
     ):
-        self._solve = solve
+        self._solve, self._n_lanes = solve, n_lanes
         self._vertices: dict[int, Vertex[Model]] = {}
         self.max_size, self.least_contrast = max_size, least_contrast
 
@@ -71,7 +73,8 @@ class Hull(Generic[Model]):
             if not vertices:  # Small penalties are the dearest to solve, and seldom needed.
                 gaps = [range(1, self.max_size // 8 + 2)]
             # Rounding could leave a size open after its own tangent was solved.
-            sizes = set(_spread([gap for gap in gaps if gap])) - tried
+            gaps = [gap for gap in gaps if gap]
+            sizes = set(_spread(gaps)) - tried if self._n_lanes > 1 else _next_size(gaps, best, tried)
             if not sizes:
                 assert best is not None
                 return best
@@ -126,3 +129,13 @@ def _spread(gaps: list[range]) -> list[int]:
             gap if len(gap) <= count else (round(gap[0] * ratio ** (i / (count - 1))) for i in range(count))
         )
     return picked
+
+
+def _next_size(gaps: list[range], best: Vertex[Model] | None, tried: set[int]) -> set[int]:
+    """One size, if any is left. A gap's middle rules out most, but size 1 may close the first gap."""
+    for gap in gaps:
+        middle = round((gap[0] * gap[-1]) ** 0.5)
+        for size in (1 if best and gap[0] == 1 else middle, middle, gap[0], gap[-1]):
+            if size not in tried:
+                return {size}
+    return set()

@@ -33,6 +33,8 @@ class Solver(Protocol):
     def n_groups(self) -> int: ...
     @property
     def least_size(self) -> int: ...
+    @property
+    def n_lanes(self) -> int: ...
     def shapes(self) -> PenaltyShapes: ...
     def excerpt(self) -> Solver | None: ...
     def to_caller(self, cost: Any) -> Any: ...
@@ -134,9 +136,8 @@ def _large_models(hull: Hull[Ints], shapes: PenaltyShapes) -> list[tuple[int, fl
 
 
 def _hull(solver: Solver, min_size: int, workers: int | Executor, shapes: PenaltyShapes) -> Hull[Ints]:
-    return Hull(
-        partial(_solve, solver, min_size, workers), solver.n_free, 0 if shapes.has_perfect_fit else -np.inf
-    )
+    least = 0 if shapes.has_perfect_fit else -np.inf
+    return Hull(partial(_solve, solver, min_size, workers), solver.n_free, least, solver.n_lanes)
 
 
 def _solve(

@@ -6,8 +6,11 @@ With `automatic`, the penalty is to be calibrated, so the loss may change the da
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
-from minpen._changepoints.losses import counts, gaussian, kernel, mean_variance
+from minpen._arrays import check_choice
+from minpen._changepoints.losses import counts, custom, gaussian, kernel, linear, mean_variance
+from minpen._changepoints.losses.custom import Cost
 from minpen._changepoints.observations import Observations
 from minpen._changepoints.solver import Solver
 
@@ -17,4 +20,22 @@ LOSSES: dict[str, Callable[[Observations, bool], Solver]] = {
     "negative-binomial": counts.negative_binomial,
     "mean-variance": mean_variance.solver,
     "kernel": kernel.solver,
+    "linear": linear.solver,
 }
+
+
+def loss_name(loss: str | Cost) -> str:
+    """Checks the loss, and returns what results call it."""
+    if callable(loss):
+        return "custom"
+    check_choice(loss, "loss", LOSSES)
+    return loss
+
+
+def make_solver(
+    loss: str | Cost, data: Observations, automatic: bool, min_size: int, progress: bool
+) -> Solver:
+    solver = (
+        custom.solver(loss, data, automatic, min_size) if callable(loss) else LOSSES[loss](data, automatic)
+    )
+    return replace(solver, progress=True) if progress else solver

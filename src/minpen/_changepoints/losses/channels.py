@@ -9,7 +9,7 @@ import numpy as np
 from minpen._arrays import Floats, Ints
 from minpen._changepoints.observations import Observations
 from minpen._changepoints.sampling import MEDIAN_STEP, high_median, nonzero_steps
-from minpen._changepoints.solver import QuadraticSolver, Solver
+from minpen._changepoints.solver import Solver
 from minpen._kernels.segments import all_finite, power_of_two, step_sizes
 from minpen._selection.shapes import PenaltyShapes, Spectrum
 
@@ -17,8 +17,9 @@ N_PAIRS = 128  # from which the spectrum of the noise is estimated
 STEP_LIMIT = 5  # in noise units; a longer step is a change
 
 
-class Channels(QuadraticSolver):
+class Channels(Solver):
     cost = "gaussian"
+    uses_excerpt = True
 
     def shapes(self) -> PenaltyShapes:
         n, (before, after) = self.n_free, neighbours(self)
@@ -29,21 +30,30 @@ class Channels(QuadraticSolver):
             seen_share = float(np.mean(self.weights > 0))
         steps = np.clip(steps, -STEP_LIMIT, STEP_LIMIT)
         spectrum = Spectrum.of_steps(steps @ steps.T)
-        guess = seen_share * self.values.shape[1] if self.lone_points().any() else 0.0
+
+        def guess() -> float:
+            return seen_share * self.values.shape[1] if self.lone_points().any() else 0.0
+
         # Short segments miss some channels; the long ones that are selected have them all.
         return PenaltyShapes(
-            lambda size: seen_share * spectrum.noise_gain(size, n), spectrum.shape(n), lambda: guess, n
+            lambda size: seen_share * spectrum.noise_gain(size, n), spectrum.shape(n), guess, n
         )
 
 
 def solver(data: Observations, automatic: bool) -> Solver:
+    values, weights, scale, weight_scale = least_squares(data, automatic)
+    return Channels(values, weights, data.boundaries, scale, weight_scale)
+
+
+def least_squares(data: Observations, automatic: bool) -> tuple[Floats, Floats | None, float, float]:
+    """Values and weights, and their scales. For calibration, each channel is in units of its noise."""
     values, weights, scale = columns(data)
     weight_scale = 1.0 if weights is None else power_of_two(weights.ravel())
     if weights is not None:
         weights = weights / weight_scale
     if automatic:
-        return Channels(values / noise_by_channel(values, weights), weights, data.boundaries)
-    return Channels(values, weights, data.boundaries, scale, weight_scale)
+        return values / noise_by_channel(values, weights), weights, 1.0, 1.0
+    return values, weights, scale, weight_scale
 
 
 def columns(data: Observations) -> tuple[Floats, Floats | None, float]:

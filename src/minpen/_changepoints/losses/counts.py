@@ -18,6 +18,8 @@ OUTLYING = 20  # squared standard errors; such a step is a change, or too rare t
 
 
 class Counts(PrunedSolver):
+    cost = "counts"
+
     def to_caller(self, cost: Any) -> Any:
         return np.maximum(cost, 0)  # Rounding can leave a perfect fit below zero.
 
@@ -74,7 +76,14 @@ def _solver(data: Observations, dispersion: float) -> Solver:
     if dispersion:
         own -= (counts + 1 / dispersion) * np.log1p(dispersion * counts)
     offset = 2 * float(own.sum() if data.weights is None else own @ data.weights)
-    return Counts(counts, data.weights, data.boundaries, offset=offset, parameters={"dispersion": dispersion})
+    return Counts(
+        counts,
+        data.weights,
+        data.boundaries,
+        offset=offset,
+        parameters={"dispersion": dispersion},
+        cost_parameters=np.array([dispersion]),
+    )
 
 
 def _dispersion(data: Observations) -> float:

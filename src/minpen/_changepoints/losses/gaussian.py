@@ -15,11 +15,13 @@ from minpen._changepoints.solver import PrunedSolver, Solver
 from minpen._kernels.segments import centre, power_of_two, step_sizes
 from minpen._selection.shapes import PenaltyShapes, lebarbier_shape, noise_gain
 
-N_BLOCKS, BLOCK_SIZE = 127, 256
 FAR = 1e50  # typical steps; weighted fourth powers stay finite well beyond
 
 
 class Gaussian(PrunedSolver):
+    cost = "gaussian"
+    uses_excerpt = True
+
     def shapes(self) -> PenaltyShapes:
         n = self.n_free
         return PenaltyShapes(
@@ -30,17 +32,6 @@ class Gaussian(PrunedSolver):
         return (
             (high_median(nonzero_steps(self.steps())) / MEDIAN_STEP) ** 2 if self.lone_points().any() else 0.0
         )
-
-    def excerpt(self) -> Gaussian | None:
-        if len(self) < 2 * N_BLOCKS * BLOCK_SIZE:
-            return None
-        firsts = np.linspace(0, len(self) - BLOCK_SIZE, N_BLOCKS).astype(np.intp)
-        points = np.add.outer(firsts, np.arange(BLOCK_SIZE)).ravel()
-        cuts = np.r_[0 : len(points) + 1 : BLOCK_SIZE, np.searchsorted(points, self.boundaries)]
-        weights = None if self.weights is None else self.weights[points]
-        excerpt = Gaussian(self.values[points], weights, np.unique(cuts))
-        # Where most values repeat, the noise may lie between the blocks.
-        return excerpt if 2 * np.count_nonzero(excerpt.moved()) > len(excerpt) else None
 
     def steps(self) -> Floats:
         """The sizes of the steps between neighbours, at weight 1. Between groups, the step before repeats."""

@@ -11,7 +11,7 @@ from minpen._changepoints.losses.channels import columns, neighbours
 from minpen._changepoints.observations import Observations
 from minpen._changepoints.sampling import high_median, nonzero_steps, sample
 from minpen._changepoints.solver import QuadraticSolver, Solver
-from minpen._kernels.segments import power_of_two
+from minpen._kernels.segments import power_of_two, squared_distances
 from minpen._selection.shapes import PenaltyShapes, Spectrum
 
 N_ROWS = 100  # to twice as many, for the median distance
@@ -25,7 +25,7 @@ class Kernel(QuadraticSolver):
     def shapes(self) -> PenaltyShapes:
         n, (before, after) = self.n_free, neighbours(self)
         pairs = self.values[np.concatenate((before, after))]
-        kernel = np.exp(-_squared_distances(pairs) / 2).reshape(2, len(before), 2, len(before))
+        kernel = np.exp(-squared_distances(pairs) / 2).reshape(2, len(before), 2, len(before))
         gram = (kernel[0, :, 0] - kernel[0, :, 1] - kernel[1, :, 0] + kernel[1, :, 1]) / 2
         spectrum = Spectrum.of_steps(gram)
         guess = max(float(np.trace(gram)) / max(len(gram), 1), 1e-6) if self.lone_points().any() else 0.0
@@ -50,11 +50,11 @@ def solver(data: Observations, automatic: bool) -> Solver:
     ordered = np.sort(sample(values), axis=0)
     values = values - (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
     spreads = np.array([high_median(nonzero_steps(column)) for column in np.abs(values).T])
-    distances = _squared_distances(np.clip(sample(values, N_ROWS) / spreads, -1e100, 1e100))
+    distances = squared_distances(_bounded(sample(values, N_ROWS) / spreads))
     bandwidths = spreads * high_median(nonzero_steps(distances.ravel())) ** 0.5
     reported = [bandwidth * scale for bandwidth in bandwidths.tolist()]
     parameters = {"bandwidth": reported if data.values.ndim == 2 else reported[0]}
-    values = np.clip(values / bandwidths, -1e100, 1e100)
+    values = _bounded(values / bandwidths)
     return Kernel(
         values,
         weights,
@@ -65,8 +65,6 @@ def solver(data: Observations, automatic: bool) -> Solver:
     )
 
 
-def _squared_distances(rows: Floats) -> Floats:
-    total = np.zeros((len(rows), len(rows)))
-    for column in rows.T:
-        total += np.subtract.outer(column, column) ** 2
-    return total
+def _bounded(values: Floats) -> Floats:
+    """So that squares stay finite. On a short signal, np.clip takes twice as long."""
+    return np.minimum(np.maximum(values, -1e100, out=values), 1e100, out=values)

@@ -7,17 +7,19 @@ from functools import partial
 
 import numpy as np
 
-from minpen._changepoints.losses.channels import columns, steps_by_channel
+from minpen._changepoints.losses.channels import columns
 from minpen._changepoints.observations import Observations
-from minpen._changepoints.solver import QuadraticSolver, Solver
+from minpen._changepoints.solver import Solver
+from minpen._kernels.segments import least_steps
 from minpen._selection.shapes import PenaltyShapes, Spectrum
 
 # A variance needs two points. With so few it is often tiny by chance, which no calibration covers.
 LEAST_SIZE, LEAST_AUTOMATIC_SIZE = 2, 5
 
 
-class MeanVariance(QuadraticSolver):
+class MeanVariance(Solver):
     cost = "mean-variance"
+    uses_excerpt = True
 
     def shapes(self) -> PenaltyShapes:
         n, freedom = self.n_free, 2 * self.values.shape[1]
@@ -29,14 +31,9 @@ class MeanVariance(QuadraticSolver):
 
 def solver(data: Observations, automatic: bool) -> Solver:
     values, weights, scale = columns(data)
-    seen = None if weights is None else (weights > 0).astype(float)
     # No density may exceed one over the resolution, so ties gain no more than they are worth.
-    resolutions = np.array(
-        [
-            steps.min(where=steps > 0, initial=steps.max(initial=0) or 1.0)
-            for steps in steps_by_channel(values, seen)
-        ]
-    )
+    resolutions = least_steps(values, weights)
+    resolutions[resolutions == 0] = 1
     # Calibration needs more, for data that are mostly one value.
     floors = np.maximum(resolutions**2 / (2 if automatic else 2 * math.pi), 1e-290)
     if weights is not None and automatic:
