@@ -76,7 +76,8 @@ def pytest_terminal_summary(terminalreporter, config):
         for tool, result in results.items():
             ratio = f" ({result.stats.min / ours:.3g}x)" if ours and tool != "minpen" else ""
             memory = f" {result.extra_info['peak_mb']} MB" if "peak_mb" in result.extra_info else ""
-            cells.append(f"{tool} {1000 * result.stats.min:.4g} ms{ratio}{memory}")
+            note = f" [{result.extra_info['note']}]" if "note" in result.extra_info else ""
+            cells.append(f"{tool} {1000 * result.stats.min:.4g} ms{ratio}{memory}{note}")
             if "skchange FPOP" in results and group.startswith("long"):
                 in_passes[tool].append(result.stats.min / results["skchange FPOP"].stats.min)
         terminalreporter.line(f"{group}: {'; '.join(cells)}")

@@ -14,10 +14,10 @@ KERNEL_JOBS = [
 ]
 
 
-def simulate(n, n_channels, n_changes, *, vary_spread=False):
+def simulate(n, n_channels, n_changes, *, jump=1.5, vary_spread=False):
     rng = np.random.default_rng(0)
     segment = np.arange(n) * (n_changes + 1) // n
-    levels = rng.normal(0, 1.5, (n_changes + 1, n_channels))[segment]
+    levels = rng.normal(0, jump, (n_changes + 1, n_channels))[segment]
     spread = rng.lognormal(0, 0.5, (n_changes + 1, 1))[segment] if vary_spread else 1
     return levels + spread * rng.normal(size=(n, n_channels))
 
@@ -64,6 +64,57 @@ def test_penalised(benchmark, tool, job, n, n_changes):
     benchmark.group = f"{loss} penalty, {n_channels} channels, n={n}, {n_changes} changes"
     penalty = 0.5 * np.log(n) if loss == "kernel" else (n_channels + 1) * np.log(n)
     run_kernel_job(benchmark, tool, job, simulate(n, n_channels, n_changes), penalty=penalty)
+
+
+LONG_JOBS = [("gaussian", 2), ("gaussian", 4), ("gaussian", 32), ("mean-variance", 1), ("linear", 1)]
+
+
+def penalised_squares(values, changepoints, penalty):
+    parts = np.split(values, changepoints)
+    return sum(((part - part.mean(axis=0)) ** 2).sum() for part in parts) + penalty * len(changepoints)
+
+
+def run_fpop(benchmark, column):
+    detector = pytest.importorskip("skchange.detectors").FPOP(penalty=2 * np.log(len(column)))
+    detector.fit(column[:50]).predict(column[:50])  # Compiles.
+    benchmark(lambda: detector.fit(column).predict(column))
+
+
+@pytest.mark.parametrize("tool", ["skchange FPOP", "one penalty", "automatic"])
+@pytest.mark.parametrize("job", LONG_JOBS, ids=str)
+@pytest.mark.parametrize("signal", ["flat", "20 changes", "n/200 changes"])
+@pytest.mark.parametrize("n", [10**5, 10**6])
+def test_long(benchmark, tool, job, signal, n):
+    loss, n_channels = job
+    benchmark.group = f"{loss}, {n_channels} channels, n={n}, {signal}"
+    values = simulate(n, n_channels, {"flat": 0, "20 changes": 20, "n/200 changes": n // 200}[signal])
+    if tool == "skchange FPOP":
+        return run_fpop(benchmark, values[:, :1].copy())
+    n_parameters = n_channels * (1 if loss == "gaussian" else 2)
+    penalty = (n_parameters + 1) * np.log(n) if tool == "one penalty" else None
+    benchmark.pedantic(minpen.segment, (values,), {"loss": loss, "penalty": penalty}, rounds=3)
+
+
+@pytest.mark.parametrize("tool", ["minpen", "fastcpd", "fastcpd, same criterion"])
+@pytest.mark.parametrize("n_channels", [2, 4])
+@pytest.mark.parametrize(("n_changes", "jump"), [(0, 0), (20, 0.1), (20, 1.5), (500, 1.5)])
+def test_fastcpd(benchmark, tool, n_channels, n_changes, jump):
+    """Its defaults have a criterion of their own. Both answers are scored by ours."""
+    n = 100_000
+    benchmark.group = f"gaussian penalty, {n_channels} channels, n={n}, {n_changes} changes of about {jump}"
+    values, penalty = simulate(n, n_channels, n_changes, jump=jump), (n_channels + 1) * np.log(n)
+    if tool == "minpen":
+        benchmark(minpen.segment, values, penalty=penalty)
+        return
+    mean = pytest.importorskip("fastcpd").mean
+    options = {"cp_only": True}
+    if tool != "fastcpd":  # Its cost is half of ours.
+        options |= {"beta": penalty / 2, "cost_adjustment": None, "variance_estimation": np.eye(n_channels)}
+    found = np.array(benchmark.pedantic(mean, (values,), options, rounds=3).cp_set, int)
+    best = minpen.segment(values, penalty=penalty).changepoints
+    excess = penalised_squares(values, found, penalty) - penalised_squares(values, best, penalty)
+    benchmark.extra_info["note"] = f"{len(found)} changes for {len(best)}, {excess:.1f} above the optimum"
+    assert excess > -1e-6
 
 
 def run_changepoint(benchmark, r_job, folder, values, statistic, penalty):
@@ -123,7 +174,4 @@ def test_automatic_counts(benchmark, tool, n_changes):
     if tool.startswith("minpen"):
         benchmark(minpen.segment, counts, loss=tool.split()[1])
     else:
-        stabilised = 2 * np.sqrt(counts)[:, None]
-        detector = pytest.importorskip("skchange.detectors").FPOP(penalty=2 * np.log(len(counts)))
-        detector.fit(stabilised[:50]).predict(stabilised[:50])  # Compiles.
-        benchmark(lambda: detector.fit(stabilised).predict(stabilised))
+        run_fpop(benchmark, 2 * np.sqrt(counts)[:, None])
