@@ -80,7 +80,8 @@ class ChannelMoments : public CostDefaults {
     Vec* stored = statistics + kPerChannel * channel;
     Vec own[kPerChannel] = {stored[0], stored[1], stored[2], stored[3]};
     for (int j = 0; j < N; ++j) {
-      const Vec inverse = add_point(own, splat(input_.value(first + j, channel)), splat(input_.weight(first + j, channel)));
+      const double value = input_.value(first + j, channel), weight = input_.weight(first + j, channel);
+      const Vec inverse = add_point(own, splat(value), splat(weight));
       visit(j, own[kWeight], inverse, own[kSquares]);
     }
     for (int k = 0; k < kPerChannel; ++k) stored[k] = own[k];

@@ -25,7 +25,8 @@ class Lane {
   Lane(double penalty, Index n_points) : penalty_(penalty), last_start_(new std::int32_t[n_points]) {}
 
   void restart(Index begin) {
-    for (std::vector<double>* column : {&before, &bound, &spent, &handicap}) column->clear(), column->reserve(kUsualSlots);
+    for (std::vector<double>* column : {&before, &bound, &spent, &handicap})
+      column->clear(), column->reserve(kUsualSlots);
     next_before_ = 0;
     n_alive = 0;
     oldest = begin_ = marked_at_ = begin;

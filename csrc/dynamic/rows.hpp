@@ -25,9 +25,9 @@ void shift_sets(const Vec* row, const Vec* next, Vec* target, Index n_statistics
     const auto run = [&](int i) {
       return i < kRunsPerRow ? row[i * n_statistics + k] : next ? next[(i - kRunsPerRow) * n_statistics + k] : Vec{};
     };
-    for (int i = 0; i < kRunsPerRow; ++i)
-      target[i * n_statistics + k] = pick<kDistance % kWidth, 1>(run(i + kDistance / kWidth), run(i + kDistance / kWidth + 1),
-                                                                 std::make_integer_sequence<int, kWidth>());
+    for (int i = 0, from = kDistance / kWidth; i < kRunsPerRow; ++i, ++from)
+      target[i * n_statistics + k] =
+          pick<kDistance % kWidth, 1>(run(from), run(from + 1), std::make_integer_sequence<int, kWidth>());
   }
 }
 

@@ -66,6 +66,7 @@ class Sleepers {
     for (Index slot = 0; slot < sweep_.n_slots(); ++slot) {
       if (std::min(lane_.before[slot], lane_.bound[slot]) == kInf) continue;
       const Tag& tag = tags_[slot];
+      // Pruned candidates before the slot count too, since a sleeper would have to read them.
       const Index span = tag.last - (previous < 0 ? sweep_.start(slot) - 1 : previous);
       const Index credit = now - tag.since - span;
       previous = tag.last;
@@ -150,7 +151,8 @@ class Sleepers {
       const Index part = slot + 1 + i, last = strips.last_of(i);
       starts[i] = strips.first_of(i);
       tags_[part] = {now + delay(strips.length), std::int32_t(last), std::int32_t(share + i)};
-      if (strips.length == 1 && last >= strips.first) lane_.before[part] = before_[last], lane_.spent[part] = spent_[last];
+      if (strips.length == 1 && last >= strips.first)
+        lane_.before[part] = before_[last], lane_.spent[part] = spent_[last];
       lane_.n_alive += std::min(lane_.before[part], lane_.bound[part]) < kInf;
     }
     sweep_.insert(slot, starts, tails_.data());

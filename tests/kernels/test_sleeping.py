@@ -114,6 +114,19 @@ def test_a_sleeping_candidate_wins_a_tie(instruction_set, first):
     np.testing.assert_equal(found, ([0, 0], [[first], [first]]))
 
 
+def test_an_outlier_among_sleepers_does_not_blur_later_changes(instruction_set):
+    rng, later = np.random.default_rng(0), []
+    y = rng.normal(size=(20_000, 1))
+    y[10_000:, 0] += np.repeat(rng.normal(0, 0.5, 20), 500)
+    for outlier in 1e3, 1e12:
+        y[9900] = outlier
+        arguments = "gaussian", y, np.array([0, len(y)]), np.array([20.0])
+        _, [changes] = vector.active.dynamic_penalised(*arguments, min_size=3)
+        later.append(changes[changes > 10_100].tolist())
+    assert len(later[0]) > 10
+    assert later[0] == later[1]
+
+
 def test_a_steep_trend_and_an_offset_move_no_line(instruction_set):
     rng = np.random.default_rng(0)
     positions = 2.0**30 + np.cumsum(rng.geometric(0.7, 3000))

@@ -25,11 +25,11 @@ def dynamic_penalised(
     Py_ssize_t min_size=1,
     progress=None,
 ):
-    cdef Py_ssize_t n_lanes = penalties.shape[0], i
+    cdef Py_ssize_t n_groups = boundaries.shape[0] - 1, n_lanes = penalties.shape[0], i
     cdef unique_ptr[Sweep] sweep
     sweep.reset(new_sweep(cost, values, weights, parameters))
     cdef unique_ptr[Penalised] owner
-    owner.reset(new Penalised(sweep.get()[0], &boundaries[0], boundaries.shape[0] - 1, min_size, &penalties[0], n_lanes))
+    owner.reset(new Penalised(sweep.get()[0], &boundaries[0], n_groups, min_size, &penalties[0], n_lanes))
     cdef Penalised* program = owner.get()
     with nogil:
         while program.advance():
