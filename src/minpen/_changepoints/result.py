@@ -220,7 +220,8 @@ def describe(
 
     `cost` is needed for a loss other than "gaussian", and `weights` if they are not the caller's.
     """
-    counts = np.concatenate((starts[1:], [len(data)])) - starts
+    located, ends, changes = data.spans(starts)
+    counts = (ends if data.positions is None else np.append(starts[1:], len(data))) - starts
     outliers = np.empty(0, np.intp) if outliers is None else outliers
     if len(outliers):
         owners = starts.searchsorted(outliers, "right") - 1
@@ -236,7 +237,6 @@ def describe(
         weights[outliers] = 0
         found = [_channel(*pair, given, starts) for pair in zip(data.values.T, weights.T, strict=True)]
         means, squares = np.column_stack([mean for mean, _ in found]), sum(part for _, part in found)
-    located, ends, changes = data.spans(starts)
     return Segmentation(
         changepoints=located[changes],
         starts=located,
