@@ -8,11 +8,9 @@ from minpen._arrays import Floats
 from minpen._histograms.axis import check_extent
 from minpen._histograms.rounding import runs
 
-FAR = (
-    100  # A gap this many times wider than all that lies inside it. The tail of a Cauchy law seldom has one.
-)
+FAR = 100  # A gap this many times wider than all that lies inside it. A Cauchy tail seldom has one.
 FAR_SHARE = 0.1  # On each side. More values are a second cluster.
-SPIKE = 10  # The fewest equal values that make one.
+SPIKE = 10  # The fewest equal values that make a spike.
 SPIKE_HEIGHT = 5  # Against the values beside it.
 FEW_LEVELS = 50  # Rounded data with fewer can afford a bin for each.
 
@@ -54,8 +52,7 @@ def without_spikes(x: Floats, *, rounded: bool) -> Floats:
     """Sorted `x`, with each spike cut down to the height of the values beside it."""
     if not (x[SPIKE - 1 :] == x[: 1 - SPIKE]).any():
         return x
-    starts = runs(x)
-    counts = np.diff(starts, append=len(x))
+    starts, counts = runs(x)
     if len(counts) < (FEW_LEVELS if rounded else 2):
         return x
     beside = np.maximum(np.append(counts[1:], 0), np.append(0, counts[:-1]))

@@ -138,6 +138,4 @@ def check_options(
 def _count(columns: Floats, edges: list[Floats]) -> np.ndarray:
     if len(columns) > 1:
         return np.histogramdd(columns.T, edges)[0].astype(np.intp)
-    below = columns[0].searchsorted(edges[0])
-    below[-1] = columns.shape[1]
-    return below[1:] - below[:-1]
+    return np.diff(columns[0].searchsorted(edges[0][:-1]), append=columns.shape[1])

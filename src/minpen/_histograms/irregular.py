@@ -28,7 +28,7 @@ def irregular_edges(x: Floats, axis: Axis, criterion: Likelihood) -> Floats:
             break
         size *= 2
     for _ in range(2):
-        kept = np.union1d(kept, cells.settle(chosen))
+        kept = np.union1d(kept, cells.refine(chosen))
         chosen = cells.best(kept, criterion)
     return cells.edges[chosen]
 
@@ -92,20 +92,28 @@ class Cells:
         while len(kept) > n_cells + 1:
             first = 1 + len(kept) % 2  # Only every other edge may go, so that the merges are independent.
             left, middle, right = kept[first - 1 : -2 : 2], kept[first:-1:2], kept[first + 1 :: 2]
-            gains = self._fit(left, middle) + self._fit(middle, right) - self._fit(left, right)
+            gains = (
+                self._log_likelihood(left, middle)
+                + self._log_likelihood(middle, right)
+                - self._log_likelihood(left, right)
+            )
             dropped = min(len(gains) // 2, len(kept) - n_cells - 1)
             kept = np.delete(kept, first + 2 * np.argpartition(gains, dropped)[:dropped])
         return kept
 
-    def settle(self, partition: Ints) -> Ints:
+    def refine(self, partition: Ints) -> Ints:
         """Moves each edge in turn to its best place between its neighbours."""
         partition = partition.copy()
         for k in range(1, len(partition) - 1):
             left, right = partition[k - 1], partition[k + 1]
             between = slice(left + 1, right)
-            partition[k] = left + 1 + np.argmax(self._fit(left, between) + self._fit(between, right))
+            partition[k] = (
+                left
+                + 1
+                + np.argmax(self._log_likelihood(left, between) + self._log_likelihood(between, right))
+            )
         return partition
 
-    def _fit(self, left: Ints | slice, right: Ints | slice) -> Floats:
+    def _log_likelihood(self, left: Ints | slice, right: Ints | slice) -> Floats:
         counts = self.below[right] - self.below[left]
         return counts * np.log(np.maximum(counts, 1) / (self.edges[right] - self.edges[left]))

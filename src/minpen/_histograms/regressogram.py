@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from minpen._arrays import Floats, as_floats, as_positive, check_choice
+from minpen._arrays import as_floats, as_positive, check_choice
 from minpen._histograms.axis import Axis, as_limits, usable
 from minpen._histograms.extremes import find_bulk, with_outer_bins
 from minpen._histograms.histogram import BINS
@@ -82,7 +82,9 @@ def regressogram(
         choose = regular_steps if bins == "regular" else irregular_steps
         edges, calibration = choose(Points(x[near], y[near], folds, rng), axis, criterion, factor)
     if bulk and bins == "regular":
-        edges = _merge_small_ends(with_outer_bins(edges, bulk[0], x), x)
+        edges = with_outer_bins(edges, bulk[0], x)
+        below = x.searchsorted(edges[1:-1])  # An outer bin that is too small joins its neighbour.
+        edges = edges[np.r_[True, (below >= MIN_SIZE) & (below <= len(x) - MIN_SIZE), True]]
     starts = x.searchsorted(edges[:-1])
     counts = np.diff(starts, append=len(x))
     return Regressogram(
@@ -96,9 +98,3 @@ def regressogram(
         criterion=criterion,
         calibration=calibration,
     )
-
-
-def _merge_small_ends(edges: Floats, x: Floats) -> Floats:
-    below = x.searchsorted(edges[1:-1])
-    kept = (below >= MIN_SIZE) & (below <= len(x) - MIN_SIZE)
-    return edges[np.concatenate([[True], kept, [True]])]

@@ -14,9 +14,9 @@ import numpy as np
 from minpen._arrays import Bools, Floats, Ints
 
 NEAR_TIE = 1e-3  # Values are tied if their gap is below this share of the usual one.
-REPEATS = 0.2  # With a smaller share of repeated values, rounding is too fine to matter.
+MIN_TIED_SHARE = 0.2  # With a smaller share of repeated values, rounding is too fine to matter.
 MANY_VALUES = 100
-SLACKS = (1e-4, 0.1)  # In steps. The second admits single precision, and inches converted to whole mm.
+TOLERANCES = (1e-4, 0.1)  # In steps. The second admits single precision, and inches converted to whole mm.
 ON_LATTICE = 0.9
 FREQUENT = 5  # Beside a value seen this often, a gap is no accident.
 COARSE_SHARE = 0.02
@@ -39,11 +39,11 @@ def find_rounding(x: Floats, resolution: float | None = None) -> Rounding:
     if resolution is not None:
         return Rounding(resolution, float(x[len(x) // 2]), True) if resolution else Rounding()
     apart = gaps_between_values(x)
-    if not 1 < np.count_nonzero(apart) + 1 <= (1 - REPEATS) * len(x):
+    if not 1 < np.count_nonzero(apart) + 1 <= (1 - MIN_TIED_SHARE) * len(x):
         return Rounding()
     bounds = np.flatnonzero(np.concatenate([[True], apart, [True]]))
     counts = np.diff(bounds)
-    if len(counts) > MANY_VALUES and len(counts) > (1 - REPEATS) * np.partition(counts, -2)[:-2].sum():
+    if len(counts) > MANY_VALUES and len(counts) > (1 - MIN_TIED_SHARE) * np.partition(counts, -2)[:-2].sum():
         return Rounding()  # The ties are only those of a floor or a ceiling.
     values = x[bounds[:-1] + counts // 2]
     fine, coarse = _lattice(values, counts), _coarsest_part(values, counts)
@@ -56,9 +56,10 @@ def find_rounding(x: Floats, resolution: float | None = None) -> Rounding:
     return Rounding(ratio * fine.step, coarse.origin - fine.step / 2 * (ratio % 2 == 0))
 
 
-def runs(x: Floats) -> Ints:
-    """Where each run of equal values starts."""
-    return np.flatnonzero(np.append(True, x[1:] != x[:-1]))
+def runs(x: Floats) -> tuple[Ints, Ints]:
+    """Where each run of equal values starts, and its length."""
+    starts = np.flatnonzero(np.append(True, x[1:] != x[:-1]))
+    return starts, np.diff(starts, append=len(x))
 
 
 def gaps_between_values(x: Floats) -> Bools:
@@ -72,41 +73,41 @@ def gaps_between_values(x: Floats) -> Bools:
         n_values = int(np.count_nonzero(apart)) + 1
         if n_values > 0.75 * assumed:
             return apart
-        assumed = n_values  # So the usual gap is wider.
+        assumed = n_values  # With fewer distinct values, the usual gap is wider.
 
 
 def _lattice(values: Floats, counts: Ints) -> Rounding | None:
     origin = float(values[np.argmax(counts)])
     # Repeated values come first, because stray ones between them would hide the step.
-    for slack, chosen in itertools.product(SLACKS, (counts > 1, counts > 0)):
+    for tolerance, chosen in itertools.product(TOLERANCES, (counts > 1, counts > 0)):
         if np.count_nonzero(chosen) > 1:
-            step = _commonest_gap(values[chosen], counts[chosen], slack)
+            step = _commonest_gap(values[chosen], counts[chosen], tolerance)
             steps = (values - origin) / step
-            if _mostly(np.abs(steps - np.round(steps)) < slack, counts):
+            if _nearly_all(np.abs(steps - np.round(steps)) < tolerance, counts):
                 return Rounding(step, origin, True)
     return None
 
 
-def _commonest_gap(values: Floats, counts: Ints, slack: float) -> float:
+def _commonest_gap(values: Floats, counts: Ints, tolerance: float) -> float:
     gaps = np.diff(values)
     order = np.argsort(gaps)
     gaps = gaps[order]
     mass = np.append(0, np.cumsum(np.minimum(counts[:-1], counts[1:])[order]))
-    ends = gaps.searchsorted(gaps * (1 + slack), "right")
+    ends = gaps.searchsorted(gaps * (1 + tolerance), "right")
     first = np.argmax(mass[ends] - mass[:-1])
     step = gaps[first : ends[first]].mean()
     # In a sum of consecutive gaps, the errors of the values cancel.
     gaps = gaps[gaps < 10 * step]
     multiples = np.round(gaps / step)
-    whole = (np.abs(gaps / step - multiples) <= slack) & (multiples > 0)
+    whole = (np.abs(gaps / step - multiples) <= tolerance) & (multiples > 0)
     n_steps = multiples[whole].sum()
     step = float(gaps[whole].sum() / n_steps)
     tidy = float(f"{step:.3g}")
-    return tidy if abs(tidy / step - 1) * n_steps < slack / 10 else step
+    return tidy if abs(tidy / step - 1) * n_steps < tolerance / 10 else step
 
 
-def _mostly(fits: Bools, counts: Ints) -> bool:
-    """Whether nearly all points fit, leaving aside what proves nothing."""
+def _nearly_all(fits: Bools, counts: Ints) -> bool:
+    """Whether nearly all points fit, apart from the two commonest values and one imputed value."""
     # Any two values fit a lattice, and the commonest two may be a floor and a ceiling.
     others = np.argsort(counts, kind="stable")[:-2]
     fitting, misfits = counts[others] @ fits[others], counts[others] * ~fits[others]

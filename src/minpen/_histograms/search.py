@@ -13,9 +13,9 @@ from minpen._histograms.axis import Axis
 
 EXHAUSTIVE_BINS = 1000
 EXHAUSTIVE_WORK = 2e8  # Grids × points × dimensions.
-LADDER = 1.08  # The ratio of one coarse grid's size to the last's.
-WIDE_LOOK = 5_000_000  # Grids × bins.
-ZOOM = 16
+SIZE_RATIO = 1.08  # The ratio of one coarse grid's size to the last's.
+FIRST_PASS_WORK = 5_000_000  # Grids × bins.
+ZOOM = 16  # Grids on each side of the best, in each later pass.
 
 
 class Search:
@@ -50,8 +50,8 @@ class Search:
             while reach * best.max() > 0.5:
                 reach = 1.0 if improves(_neighbours(best, reach)) else reach / 2
         elif best[0] * 1.5 > EXHAUSTIVE_BINS:
-            # The score is rough, as edges slide across a peak. So the first look is wide and dense.
-            n_grids = max(128, WIDE_LOOK // best[0])
+            # The score is rough, as edges slide across a peak. So the first pass is wide and dense.
+            n_grids = max(128, FIRST_PASS_WORK // best[0])
             improves(np.geomspace(best / 1.5, np.minimum(best * 1.5, self.max_bins), n_grids))
             for reach in (best[0] / 16, best[0] / 256, ZOOM):
                 improves(best + reach * np.linspace([-1], [1], 2 * ZOOM + 1))
@@ -73,7 +73,7 @@ class Search:
 
     def _coarse_grids(self) -> Ints:
         n_axes = len(self.axes)
-        ratio = LADDER if n_axes == 1 else 1.25
+        ratio = SIZE_RATIO if n_axes == 1 else 1.25
         sizes = self.max_bins / ratio ** np.arange(math.log(self.max_bins, ratio) + 1)
         if n_axes == 1:
             sizes = np.append(np.arange(1, EXHAUSTIVE_BINS + 1), sizes)

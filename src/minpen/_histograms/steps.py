@@ -49,7 +49,7 @@ class Points:
 
         That is the slope beyond the largest model, and all models may be too small to show it.
         """
-        starts = runs(self.x)
+        starts, _ = runs(self.x)
         if len(starts) > self.n / 2:
             return None
         squares = bin_squares(starts, np.array([len(starts)]), self.moments)[0]
@@ -127,8 +127,8 @@ class Series:
     """The mean of y at each distinct x: a signal whose segments are the bins."""
 
     def __init__(self, x: Floats, y: Floats) -> None:
-        starts = runs(x)
-        self.x, self.counts = x[starts], np.diff(starts, append=len(x))
+        starts, self.counts = runs(x)
+        self.x = x[starts]
         self.means = np.add.reduceat(y, starts) / self.counts
         self.min_size = min(-(-MIN_SIZE * len(starts) // len(x)), len(starts))
 

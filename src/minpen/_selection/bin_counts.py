@@ -36,10 +36,8 @@ class Likelihood:
             self.overpenalty = learn_overpenalty(contrast, n_bins, self.n)
 
     def penalty(self, n_bins: Ints) -> Floats:
-        if self.name != "slope":
-            return self._shape(n_bins)
         found = self.calibration
-        return self._shape(n_bins) * (found.factor * found.kappa if found else 0)
+        return self._shape(n_bins) * (found.factor * found.kappa if found else 1)
 
     def _shape(self, n_bins: Ints) -> Floats:
         n, free = self.n, n_bins - 1
@@ -49,10 +47,8 @@ class Likelihood:
             total = free + np.log(n_bins) ** 2.5
         elif self.name == "aicc":
             total = penalties.aicc(free, max(n, 2)) / 2
-        elif self.name == "bic":
-            total = penalties.bic(free, n) / 2
         else:
-            total = penalties.aic(free) / 2
+            total = free * (np.log(n) / 2 if self.name == "bic" else 1.0)
         return (total + penalties.log_binomial(n - 1, free) if self.irregular else total) / n
 
 

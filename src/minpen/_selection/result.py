@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from minpen._arrays import Floats
@@ -114,12 +114,9 @@ def penalise(
     method: str,
     *,
     index: int | None = None,
-    optimal_shape: Floats | None = None,
     **facts: Any,
 ) -> Calibration:
     """Selects the first row of least penalised contrast, unless a search has found its `index` already."""
-    if index is None:
-        final_shape = shape if optimal_shape is None else optimal_shape / 2
-        index = int((contrast + factor * kappa * final_shape).argmin())
-    facts |= {"contrast": contrast, "shape": shape, "complexity": complexity, "optimal_shape": optimal_shape}
-    return Calibration(index=index, kappa=float(kappa), factor=factor, method=method, **facts)
+    facts |= {"contrast": contrast, "shape": shape, "complexity": complexity}
+    found = Calibration(index=index or 0, kappa=float(kappa), factor=factor, method=method, **facts)
+    return replace(found, index=int((contrast + found.penalty).argmin())) if index is None else found

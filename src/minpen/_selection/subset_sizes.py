@@ -16,7 +16,7 @@ from minpen._selection.result import Calibration, penalise
 from minpen._selection.shapes import lebarbier_shape
 
 EXACT_FIT = 1e-17  # A smaller variance, for a response of norm 1, is rounding.
-LENIENCY = 0.87  # With this share of the penalty, noise alone still selects next to nothing.
+RIVAL_SHARE = 0.87  # With this share of the penalty, noise alone still selects next to nothing.
 TOO_DENSE = "too few large models: the selected one has {} terms, which leaves too few to measure the noise"
 
 
@@ -25,7 +25,7 @@ def complete_shape(rss: Floats, p: int) -> Floats:
     return lebarbier_shape(np.arange(len(rss), dtype=float), p)
 
 
-def leaves_enough(n: int, size: int) -> bool:
+def can_measure_noise(n: int, size: int) -> bool:
     """Whether the residual of a model this large measures the noise well."""
     return n - size >= min(20, n / 4)
 
@@ -45,8 +45,10 @@ def in_units(calibration: Calibration, unit: float) -> Calibration:
     return replace(calibration, contrast=contrast, kappa=calibration.kappa * square, choices=choices)
 
 
-def with_variance(rss: Floats, shape: Floats, variance: float, factor: float) -> Calibration:
-    return penalise(rss, shape, np.arange(len(rss), dtype=float), variance, factor, "residual")
+def with_variance(
+    rss: Floats, shape: Floats, variance: float, factor: float, status: str = "ok"
+) -> Calibration:
+    return penalise(rss, shape, np.arange(len(rss), dtype=float), variance, factor, "residual", status=status)
 
 
 def with_unknown_variance(rss: Floats, n: int, p: int, factor: float) -> Calibration:
@@ -57,23 +59,24 @@ def with_unknown_variance(rss: Floats, n: int, p: int, factor: float) -> Calibra
     rss + penalty * (its own rss) / n, which is the form returned.
     """
     rss = np.maximum(rss[: n // 2 + 1], EXACT_FIT * n)
-    shape = complete_shape(rss, p) * _scarcity(rss, n)
-    size, rival = (int((n * np.log(rss) + share * factor * shape).argmin()) for share in (1, LENIENCY))
+    shape = complete_shape(rss, p) * _freedom_correction(rss, n)
+    size, rival = (int((n * np.log(rss) + share * factor * shape).argmin()) for share in (1, RIVAL_SHARE))
     status = TOO_DENSE.format(size) if size > 0.4 * n else "ok"
     if rival >= 4 * (size + 1):
         # True variables that are left out inflate the variance, which then hides them all.
         status = f"two minima: about {size} and about {rival} variables explain the response equally well"
         size = rival
-    calibration = with_variance(rss, shape * (n - size) / n, float(rss[size]) / (n - size), factor)
-    return replace(calibration, status=status)
+    return with_variance(rss, shape * (n - size) / n, float(rss[size]) / (n - size), factor, status)
 
 
 def penalised_deviance(rss: Floats, n: int, p: int, factor: float) -> Floats:
     """The criterion that needs no variance."""
-    return n * np.log(np.maximum(rss, EXACT_FIT)) + factor * complete_shape(rss, p) * _scarcity(rss, n)
+    return n * np.log(np.maximum(rss, EXACT_FIT)) + factor * complete_shape(rss, p) * _freedom_correction(
+        rss, n
+    )
 
 
-def is_too_large(variance: float, rss: float, freedom: int) -> bool:
+def rules_out_variance(variance: float, rss: float, freedom: int) -> bool:
     """Whether a residual, even one of few degrees of freedom, rules this variance out."""
     from scipy.special import chdtr
 
@@ -82,12 +85,12 @@ def is_too_large(variance: float, rss: float, freedom: int) -> bool:
 
 def only_noise_is_left(rss: Floats, n: int, p: int) -> bool:
     """Whether the second half of a path falls hardly faster than the best of p noise columns would."""
-    noise = (p - _noise_left(np.arange(len(rss), dtype=float), p)) * _scarcity(rss, n)
+    noise = (p - _noise_left(np.arange(len(rss), dtype=float), p)) * _freedom_correction(rss, n)
     large = slice(len(rss) // 2, None)
     return len(rss) > 2 and robust_slope(noise[large], n * np.log(rss[large])) < 1.2
 
 
-def _scarcity(rss: Floats, n: int) -> Floats:
+def _freedom_correction(rss: Floats, n: int) -> Floats:
     """How much more n log(rss) falls per column, as fewer degrees of freedom remain."""
     share = np.clip(np.arange(len(rss)), 1e-9, n - 0.5) / n
     return -np.log1p(-share) / share

@@ -16,7 +16,7 @@ def fit_terms(contrast: Floats, terms: Floats, complexity: Floats) -> Floats:
     """
     from scipy.optimize import nnls
 
-    curve = Curve(np.where(np.isnan(terms).any(axis=1), np.nan, contrast), complexity, complexity)
+    curve = Curve(contrast, complexity, complexity)
     rows = curve.rows[curve.large()]
     if len(rows) < terms.shape[1] + 2:
         raise ValueError(f"too few large models: {len(rows)} cannot calibrate {terms.shape[1]} terms")

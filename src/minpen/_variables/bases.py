@@ -13,16 +13,11 @@ Transform = Callable[[Floats], Floats]
 Basis = tuple[Transform, Transform]
 
 
-def _cosine(values: Floats) -> Floats:
+def _cosine(values: Floats, kind: int = 2) -> Floats:
+    """Kind 3 is the inverse of kind 2."""
     from scipy.fft import dct
 
-    return dct(values, norm="ortho")
-
-
-def _inverse_cosine(coef: Floats) -> Floats:
-    from scipy.fft import idct
-
-    return idct(coef, norm="ortho")
+    return dct(values, kind, norm="ortho")
 
 
 def _fourier(values: Floats) -> Floats:
@@ -47,7 +42,7 @@ def _haar_levels(n: int) -> Iterator[tuple[int, Floats, Floats]]:
         width *= 2
 
 
-def _reflect(values: Floats, levels: Any) -> Floats:
+def _merge_blocks(values: Floats, levels: Any) -> Floats:
     """In place of each pair of blocks, their scaled mean and their difference. Each level undoes itself."""
     values = values.copy()
     for width, cos, sin in levels:
@@ -59,10 +54,10 @@ def _reflect(values: Floats, levels: Any) -> Floats:
 
 BASES: dict[str, Basis] = {
     "haar": (
-        lambda values: _reflect(values, _haar_levels(len(values))),
-        lambda coef: _reflect(coef, reversed(list(_haar_levels(len(coef))))),
+        lambda values: _merge_blocks(values, _haar_levels(len(values))),
+        lambda coef: _merge_blocks(coef, reversed(list(_haar_levels(len(coef))))),
     ),
-    "cosine": (_cosine, _inverse_cosine),
+    "cosine": (_cosine, lambda coef: _cosine(coef, 3)),
     "fourier": (_fourier, _inverse_fourier),
     "identity": (np.copy, np.copy),
 }

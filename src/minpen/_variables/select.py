@@ -155,7 +155,7 @@ def _select_ordered(design: Design, factor: float) -> tuple[Subsets, Calibration
     subsets = collections.ordered(design)
     sizes = np.arange(len(subsets.rss), dtype=float)
     rank = len(sizes) - 1
-    if subset_sizes.leaves_enough(design.n, rank):
+    if subset_sizes.can_measure_noise(design.n, rank):
         variance = subset_sizes.residual_variance(subsets.rss[-1], design.n - rank)
         return subsets, subset_sizes.with_variance(subsets.rss, sizes, variance, factor)
     rss = np.maximum(subsets.rss, subset_sizes.EXACT_FIT)
@@ -168,13 +168,13 @@ def _select_any(design: Design, method: str, orthogonal: bool, factor: float) ->
     max_size = p if n > p else n // 2
 
     def choose(rss: Floats) -> Calibration:
-        if not subset_sizes.leaves_enough(n, p):
+        if not subset_sizes.can_measure_noise(n, p):
             if orthogonal:
                 found = subset_sizes.with_sorted_coefficients(rss, factor)
             else:
                 found = subset_sizes.with_unknown_variance(rss, n, p, factor)
             # Both assume that many variables are noise.
-            if not subset_sizes.is_too_large(found.kappa, residual, n - p):
+            if not subset_sizes.rules_out_variance(found.kappa, residual, n - p):
                 return found
         variance = subset_sizes.residual_variance(residual, n - p)
         return subset_sizes.with_variance(rss, subset_sizes.complete_shape(rss, p), variance, factor)
@@ -200,7 +200,7 @@ def _select_any(design: Design, method: str, orthogonal: bool, factor: float) ->
 def _lead_of_ridge(design: Design, subset: Ints, calibration: Calibration) -> tuple[float, Floats]:
     """By how much deviance ridge regression beats the penalised subset, and its coefficients."""
     # The subset can absorb the signs of further signal: if it is the larger of two minima, or p is near n.
-    square = not subset_sizes.leaves_enough(design.n, design.p) and design.p < 1.5 * design.n
+    square = not subset_sizes.can_measure_noise(design.n, design.p) and design.p < 1.5 * design.n
     absorbed = calibration.status.startswith("two minima") or (square and len(subset) <= 0.4 * design.n)
     if not (absorbed or dense.leaves_signal(design, subset)):
         return 0, np.empty(0)
@@ -231,7 +231,6 @@ def _observed(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
 
 
 def _names(X: object) -> tuple[str, ...] | None:
-    columns = getattr(
-        X, "column_names" if hasattr(X, "num_columns") else "columns", None
-    )  # Arrow, or a frame.
+    is_arrow = hasattr(X, "num_columns")
+    columns = getattr(X, "column_names" if is_arrow else "columns", None)
     return None if columns is None else tuple(map(str, columns))
