@@ -1,35 +1,40 @@
-"""Classical penalties, to compare with or to pass to `calibrate` as shapes.
+"""Penalties, to compare with or to pass to `calibrate` as shapes.
 
-All are on the scale of the deviance: add them to -2 log-likelihood, or to a residual sum of squares
-divided by the variance of the noise. `select` applies one to a `segment_path`.
+The classical ones are on the scale of the deviance: add them to -2 log-likelihood, or to a residual sum
+of squares divided by the variance of the noise. `select` applies one, or the slope heuristic, to a
+`segment_path`.
 """
 
 from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from dataclasses import replace
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from minpen._arrays import Floats, Ints, as_count, as_floats, as_positive, check_choice
 from minpen._selection.doubts import CalibrationWarning
-from minpen._selection.shapes import lebarbier_shape
+from minpen._selection.shapes import k_means_shape, lebarbier_shape, noise_gain
+from minpen._selection.whole_path import calibrate_path
 
 __all__ = [
     "aic",
     "aicc",
     "bic",
     "birge_massart",
+    "k_means",
     "lebarbier",
     "log_binomial",
     "mallows_cp",
     "modified_bic",
+    "segment_noise",
     "select",
 ]
 
-_Model = TypeVar("_Model", covariant=True)
+_Model = TypeVar("_Model", bound=Any, covariant=True)
 
 
 class _Path(Protocol[_Model]):
@@ -44,24 +49,110 @@ class _Path(Protocol[_Model]):
 
 
 def aic(dimension: ArrayLike) -> Floats:
-    """Akaike's penalty, 2 D, for D parameters."""
+    """Akaike's penalty, 2 D, for D parameters.
+
+    Parameters
+    ----------
+    dimension : array_like
+        D for each model.
+
+    Returns
+    -------
+    ndarray
+        One value per model.
+
+    References
+    ----------
+    Akaike, H. (1974). A new look at the statistical model identification. IEEE Transactions on
+    Automatic Control 19.
+
+    Examples
+    --------
+    >>> aic([1, 2])
+    array([2., 4.])
+    """
     return 2 * _sizes(dimension)
 
 
 def mallows_cp(dimension: ArrayLike) -> Floats:
-    """Mallows' penalty, 2 D: Akaike's, for least squares with a known variance."""
+    """Mallows' penalty, 2 D: Akaike's, for least squares with a known variance.
+
+    Parameters
+    ----------
+    dimension : array_like
+        D for each model.
+
+    Returns
+    -------
+    ndarray
+        One value per model.
+
+    References
+    ----------
+    Mallows, C. L. (1973). Some comments on Cp. Technometrics 15.
+
+    Examples
+    --------
+    >>> mallows_cp([1, 2])
+    array([2., 4.])
+    """
     return aic(dimension)
 
 
 def aicc(dimension: ArrayLike, n_samples: int) -> Floats:
-    """Akaike's penalty corrected for small samples, 2 D n / (n - D - 1). Infinite from D = n - 1 on."""
+    """Akaike's penalty corrected for small samples, 2 D n / (n - D - 1). Infinite from D = n - 1 on.
+
+    Parameters
+    ----------
+    dimension : array_like
+        D for each model.
+    n_samples : int
+        n, the number of observations.
+
+    Returns
+    -------
+    ndarray
+        One value per model.
+
+    References
+    ----------
+    Hurvich, C. M. and Tsai, C.-L. (1989). Regression and time series model selection in small
+    samples. Biometrika 76.
+
+    Examples
+    --------
+    >>> aicc([4, 9], 10)
+    array([16., inf])
+    """
     spare = np.maximum(as_count(n_samples, "n_samples") - _sizes(dimension) - 1, 0)
     with np.errstate(divide="ignore", invalid="ignore"):
         return aic(dimension) * n_samples / spare
 
 
 def bic(dimension: ArrayLike, n_samples: int) -> Floats:
-    """Schwarz's penalty, D log n."""
+    """Schwarz's penalty, D log n.
+
+    Parameters
+    ----------
+    dimension : array_like
+        D for each model.
+    n_samples : int
+        n, the number of observations.
+
+    Returns
+    -------
+    ndarray
+        One value per model.
+
+    References
+    ----------
+    Schwarz, G. (1978). Estimating the dimension of a model. Annals of Statistics 6.
+
+    Examples
+    --------
+    >>> bic([1, 2], 100).round(1)
+    array([4.6, 9.2])
+    """
     return _sizes(dimension) * np.log(as_count(n_samples, "n_samples"))
 
 
@@ -77,13 +168,51 @@ def birge_massart(dimension: ArrayLike, log_count: ArrayLike = 0, *, constant: f
         for subsets of p variables, ``log_binomial(n - 1, D - 1)`` for segmentations of n points.
     constant : float
         K. The risk is bounded for K > 1.
+
+    Returns
+    -------
+    ndarray
+        One value per model.
+
+    References
+    ----------
+    Birgé, L. and Massart, P. (2001). Gaussian model selection. Journal of the European Mathematical
+    Society 3.
+
+    Examples
+    --------
+    >>> birge_massart([1, 2], log_binomial(10, [1, 2])).round(1)
+    array([19.8, 34.8])
     """
     root = np.sqrt(_sizes(dimension)) + np.sqrt(2 * _sizes(log_count, "log_count"))
     return as_positive(constant, "constant") * root**2
 
 
 def lebarbier(dimension: ArrayLike, n_samples: int) -> Floats:
-    """Lebarbier's penalty, D (2 log(n / D) + 5), for D segments of n points or D variables out of n."""
+    """Lebarbier's penalty, D (2 log(n / D) + 5), for D segments of n points or D variables out of n.
+
+    Parameters
+    ----------
+    dimension : array_like
+        D for each model.
+    n_samples : int
+        n, the number of observations.
+
+    Returns
+    -------
+    ndarray
+        One value per model.
+
+    References
+    ----------
+    Lebarbier, E. (2005). Detecting multiple change-points in the mean of Gaussian process by model
+    selection. Signal Processing 85.
+
+    Examples
+    --------
+    >>> lebarbier([1, 2], 100).round(1)
+    array([14.2, 25.6])
+    """
     sizes = _sizes(dimension)
     if sizes.max() > as_count(n_samples, "n_samples"):
         raise ValueError(f"dimension must be at most n_samples, which is {n_samples}")
@@ -91,7 +220,27 @@ def lebarbier(dimension: ArrayLike, n_samples: int) -> Floats:
 
 
 def modified_bic(lengths: ArrayLike) -> float:
-    """Zhang and Siegmund's penalty for one segmentation: sum(log lengths) + (2 D - 1) log n."""
+    """Zhang and Siegmund's penalty for one segmentation: sum(log lengths) + (2 D - 1) log n.
+
+    Parameters
+    ----------
+    lengths : array_like
+        The number of points in each of the D segments. They add up to n.
+
+    Returns
+    -------
+    float
+
+    References
+    ----------
+    Zhang, N. R. and Siegmund, D. O. (2007). A modified Bayes information criterion with applications
+    to the analysis of comparative genomic hybridization data. Biometrics 63.
+
+    Examples
+    --------
+    >>> round(modified_bic([40, 60]), 1)
+    21.6
+    """
     lengths = as_floats(lengths, "lengths")
     if not (lengths >= 1).all():
         raise ValueError("lengths must be at least 1")
@@ -99,13 +248,93 @@ def modified_bic(lengths: ArrayLike) -> float:
 
 
 def log_binomial(n: int, k: ArrayLike) -> Floats:
-    """The log of the number of ways to choose k things out of n."""
+    """The log of the number of ways to choose k things out of n.
+
+    Parameters
+    ----------
+    n : int
+    k : array_like
+        From 0 to n.
+
+    Returns
+    -------
+    ndarray
+        One value per k.
+
+    Examples
+    --------
+    >>> np.exp(log_binomial(5, [1, 2])).round()
+    array([ 5., 10.])
+    """
     from scipy.special import gammaln
 
     total, chosen = _sizes(n, "n"), _sizes(k, "k")
     if (chosen > total).any():
         raise ValueError(f"k must be at most n, which is {n}")
     return np.maximum(gammaln(total + 1) - gammaln(chosen + 1) - gammaln(total - chosen + 1), 0)
+
+
+def segment_noise(n_segments: ArrayLike, n_samples: int) -> Floats:
+    """By how much the best D segments lower the sum of squares of n points of noise of variance 1.
+
+    This is the minimal penalty for change points, over the whole range of D: give it to `calibrate` as
+    the shape, and `lebarbier` as the optimal shape. The formula is our own fit to simulations.
+
+    Parameters
+    ----------
+    n_segments : array_like
+        D for each model, from 1 to n.
+    n_samples : int
+        n, the number of observations.
+
+    Returns
+    -------
+    ndarray
+        One value per model.
+
+    Examples
+    --------
+    >>> segment_noise([1, 10, 100], 100).round()
+    array([ 0., 38., 99.])
+    """
+    sizes = _sizes(n_segments, "n_segments")
+    if sizes.min() < 1 or sizes.max() > as_count(n_samples, "n_samples"):
+        raise ValueError(f"n_segments must be from 1 to n_samples, which is {n_samples}")
+    return noise_gain(sizes, n_samples)
+
+
+def k_means(n_clusters: ArrayLike, n_features: int) -> Floats:
+    """The shape with which to calibrate the inertia of k-means: 1 - k ** (-2 / d).
+
+    Once every true cluster is found, further centres only divide them, and the inertia falls as that
+    power of k. Against k itself it has no straight part.
+
+    Parameters
+    ----------
+    n_clusters : array_like
+        k for each model, from 1.
+    n_features : int
+        d, the number of dimensions in which a cluster spreads.
+
+    Returns
+    -------
+    ndarray
+        One value per model.
+
+    References
+    ----------
+    Zador, P. L. (1982). Asymptotic quantization error of continuous signals and the quantization
+    dimension. IEEE Transactions on Information Theory 28.
+
+    Examples
+    --------
+    >>> k_means([1, 2, 4], 2)
+    array([0.  , 0.5 , 0.75])
+    """
+    sizes = _sizes(n_clusters, "n_clusters")
+    if sizes.min() < 1:
+        raise ValueError("n_clusters must be at least 1")
+    return k_means_shape(sizes, as_count(n_features, "n_features"))
 
 
 def _sizes(values: ArrayLike, name: str = "dimension") -> Floats:
@@ -127,58 +356,90 @@ _LIKELIHOOD: dict[str, Callable[[Ints, int], Floats]] = {
     "bic": lambda d, n: bic(2 * d - 1, n),
     "modified_bic": lambda d, n: bic(2 * d - 1, n) + np.log(n - d + 1),  # The least over all lengths.
 }
+_CLASSICAL = _LEAST_SQUARES | _LIKELIHOOD
 
 
-def select(path: _Path[_Model], penalty: str, *, variance: float | None = None) -> _Model:
-    """The segmentation that a classical penalty selects on a path.
+def select(path: _Path[_Model], penalty: str, *, variance: float | None = None, factor: float = 2) -> _Model:
+    """The segmentation that the slope heuristic or a classical penalty selects on a path.
 
     Parameters
     ----------
     path : SegmentationPath
         From `minpen.segment_path`.
-    penalty : {"mallows_cp", "birge_massart", "lebarbier", "aic", "aicc", "bic", "modified_bic"}
-        The first three count D segments as D parameters. The others also count the D - 1 positions.
+    penalty : {"slope", "mallows_cp", "birge_massart", "lebarbier", "aic", "aicc", "bic", "modified_bic"}
+        "slope" measures the variance as the robust slope of the larger half of the path against
+        `segment_noise`, and applies Lebarbier's penalty. It needs sums of squares of one channel.
+        The next three count D segments as D parameters. The last four also count the D - 1 positions.
     variance : float, optional
-        The variance of the noise: ``cost / variance + penalty`` is minimised. Without it, the costs
+        For a classical penalty: ``cost / variance + penalty`` is minimised. Without it, the costs
         must be sums of squares of one channel. The last four then minimise ``n log(cost) + penalty``
-        over at most n / 2 segments, and the first three use the residual variance of "modified_bic".
+        over at most n / 2 segments, and the other three use the residual variance of "modified_bic".
+    factor : float
+        For "slope": the ratio of the final penalty to the minimal one.
 
     Returns
     -------
     Segmentation
+        After "slope", its `calibration` holds the whole curve, and its `plot` draws it.
 
     Warns
     -----
     CalibrationWarning
-        If the path's last segmentation is selected, so that a longer path might hold a better one.
+        If the path seems too short, so that a longer one might hold a better segmentation.
+
+    References
+    ----------
+    Birgé, L. and Massart, P. (2007). Minimal penalties for Gaussian model selection. Probability
+    Theory and Related Fields 138.
+
+    Lebarbier, E. (2005). Detecting multiple change-points in the mean of Gaussian process by model
+    selection. Signal Processing 85.
+
+    Examples
+    --------
+    >>> from minpen import segment_path
+    >>> y = np.repeat([0, 5, 0], 100) + np.random.default_rng(0).normal(size=300)
+    >>> fit = select(segment_path(y), "slope")
+    >>> fit.changepoints, len(fit.calibration.contrast)
+    (array([100, 200]), 100)
     """
-    formulas = _LEAST_SQUARES | _LIKELIHOOD
-    check_choice(penalty, "penalty", formulas)
-    n, sizes = path.n_samples, np.flatnonzero(np.isfinite(path.costs)) + 1
+    check_choice(penalty, "penalty", ("slope", *_CLASSICAL))
+    if (variance is not None) if penalty == "slope" else (factor != 2):
+        raise ValueError("factor applies only to penalty 'slope', and variance only to the others")
+    sizes = np.flatnonzero(np.isfinite(path.costs)) + 1
     costs = path.costs[sizes - 1]
-
-    def minimise(name: str, deviance: Floats) -> int:
-        scores = deviance + formulas[name](sizes, n)
-        if name == "modified_bic":
-            # The scores are lower bounds, so only the promising segmentations need tracing.
-            traced = np.zeros(len(sizes), dtype=bool)
-            while not traced[best := scores.argmin()]:
-                scores[best], traced[best] = deviance[best] + modified_bic(path.lengths(sizes[best])), True
-        return int(scores.argmin())
-
-    deviance = None if variance is None else costs / as_positive(variance, "variance")
-    if deviance is None:
+    if variance is None:
         if not path.is_least_squares:
-            raise ValueError(
-                "this path's costs are no sums of squares of one channel: give variance, 1 for a likelihood"
-            )
+            advice = "use segment(y, loss=...)" if penalty == "slope" else "give variance, 1 for a likelihood"
+            raise ValueError(f"this path's costs are no sums of squares of one channel: {advice}")
         costs = np.maximum(costs, max(1e-15 * costs[0], 1e-300))  # Below rounding, all fits are exact.
-        deviance = np.where(sizes <= max(n // 2, sizes[0]), n * np.log(costs), np.inf)
-        if penalty in _LEAST_SQUARES:
-            pilot = minimise("modified_bic", deviance)
-            deviance = costs / costs[pilot] * max(n - sizes[pilot], 1)
-    size = int(sizes[minimise(penalty, deviance)])
-    if sizes[0] < size == sizes[-1] < n // 2:
+    if penalty == "slope":
+        calibration = calibrate_path(costs, sizes, path.n_samples, as_positive(factor, "factor"))
+        size, doubt = int(sizes[calibration.index]), calibration.status
+    else:
+        size, doubt = int(sizes[_minimise(path, penalty, sizes, costs, variance)]), "ok"
+    if sizes[0] < size == sizes[-1] < path.n_samples // 2:
         doubt = f"too few large models: {penalty} selects all {size} segments of the path. Raise max_segments"
+    if doubt != "ok":
         warnings.warn(doubt, CalibrationWarning, stacklevel=2)
-    return path.segmentation(size)
+    fit = path.segmentation(size)
+    return replace(fit, calibration=replace(calibration, status=doubt)) if penalty == "slope" else fit
+
+
+def _minimise(path: _Path[Any], penalty: str, sizes: Ints, costs: Floats, variance: float | None) -> int:
+    """The row that a classical penalty selects."""
+    n = path.n_samples
+    if variance is not None:
+        deviance = costs / as_positive(variance, "variance")
+    elif penalty in _LEAST_SQUARES:
+        pilot = _minimise(path, "modified_bic", sizes, costs, None)
+        deviance = costs / costs[pilot] * max(n - sizes[pilot], 1)
+    else:
+        deviance = np.where(sizes <= max(n // 2, sizes[0]), n * np.log(costs), np.inf)
+    scores = deviance + _CLASSICAL[penalty](sizes, n)
+    if penalty == "modified_bic":
+        # The scores are lower bounds, so only the promising segmentations need tracing.
+        traced = np.zeros(len(sizes), dtype=bool)
+        while not traced[best := scores.argmin()]:
+            scores[best], traced[best] = deviance[best] + modified_bic(path.lengths(sizes[best])), True
+    return int(scores.argmin())

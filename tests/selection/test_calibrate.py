@@ -1,5 +1,6 @@
 import json
 import pickle
+import warnings
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -143,3 +144,48 @@ def test_plot_has_three_views():
     figure = minpen.calibrate(nested_rss(), SIZES).plot()
     assert [ax.get_ylabel() for ax in figure.axes] == ["contrast"] + ["selected complexity"] * 2
     plt.close(figure)
+
+
+def quietly(*table):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", minpen.CalibrationWarning)
+        return minpen.calibrate(*table)
+
+
+def polynomial_rss(n_models, seed):
+    """A simulated wiggly curve, which needs degree 15."""
+    x = np.linspace(-1, 1, 133)
+    y = np.sin(14 * x) * np.exp(-x * x) + np.random.default_rng(seed).normal(0, 0.2, 133)
+    return y @ y - np.cumsum((y @ np.linalg.qr(np.polynomial.legendre.legvander(x, n_models - 1))[0]) ** 2)
+
+
+@pytest.mark.parametrize("n_models", [16, 20, 25, 30])
+def test_a_slope_that_measures_signal_is_replaced_with_a_warning(n_models):
+    found = [quietly(polynomial_rss(n_models, seed), SIZES[:n_models]) for seed in range(30)]
+    assert sum(one.index >= 13 and "measures signal" in one.status for one in found) >= 27
+
+
+def test_a_named_method_warns_of_signal_and_keeps_its_answer():
+    with pytest.warns(minpen.CalibrationWarning, match="measures signal.*'median'"):
+        assert minpen.calibrate(polynomial_rss(30, 0), SIZES[:30], method="jump").index == 0
+
+
+@pytest.mark.parametrize("n_models", [12, 25, 100])
+def test_noise_is_seldom_taken_for_signal(n_models):
+    found = [quietly(nested_rss(n_models, 2, seed), SIZES[:n_models]) for seed in range(200)]
+    assert sum("measures signal" in one.status for one in found) <= 10
+
+
+@pytest.mark.parametrize("n_features", [2, 6])
+def test_k_means_has_a_shape_whose_choice_does_not_grow_with_the_table(n_features):
+    cluster = pytest.importorskip("sklearn.cluster")
+    right = advised = 0
+    for seed in range(5):
+        points = np.random.default_rng(seed).normal(size=(300, n_features))
+        points[:, :2] += np.tile([[0, 0], [7, 0], [0, 7]], (100, 1))
+        inertia = [cluster.KMeans(k, n_init=1, random_state=0).fit(points).inertia_ for k in range(1, 41)]
+        shape = minpen.penalties.k_means(SIZES[:40], n_features)
+        right += all(quietly(inertia[:k], shape[:k], SIZES[:k]).index == 2 for k in (15, 25, 40))
+        advised += "penalties.k_means" in quietly(inertia, SIZES[:40]).status
+    assert right >= 4
+    assert advised >= 3

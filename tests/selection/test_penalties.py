@@ -1,5 +1,6 @@
 from math import comb, log, sqrt
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
@@ -40,7 +41,7 @@ def test_modified_bic_is_minimised_exactly(variance):
     assert penalties.select(path, "modified_bic", variance=variance).n_segments == scores.argmin() + 1
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [*NAMES, "slope"])
 def test_units_groups_and_exact_fits(name):
     def size(y, **options):
         return penalties.select(minpen.segment_path(y, **options), name).n_segments
@@ -81,3 +82,43 @@ def test_errors():
         penalties.log_binomial(3, 4)
     with pytest.raises(ValueError, match="at most"):
         penalties.lebarbier(4, 3)
+    with pytest.raises(ValueError, match="from 1 to"):
+        penalties.segment_noise(0, 3)
+    with pytest.raises(ValueError, match="at least 1"):
+        penalties.k_means(0, 3)
+    for name, options in [("slope", {"variance": 1}), ("bic", {"factor": 3})]:
+        with pytest.raises(ValueError, match="applies only"):
+            penalties.select(minpen.segment_path(NOISY), name, **options)
+    with pytest.raises(ValueError, match="use segment"):
+        penalties.select(minpen.segment_path(STEPS, 9, loss="poisson"), "slope")
+
+
+@pytest.mark.filterwarnings("error::minpen.CalibrationWarning")
+@pytest.mark.parametrize(
+    "options",
+    [{"max_segments": most} for most in (15, 100, 400)]
+    + [{"min_size": 10}, {"groups": np.arange(400) // 200}],
+)
+def test_the_slope_heuristic_works_on_a_path_of_any_length(options):
+    signals = STEPS + np.random.default_rng(1).standard_normal((40, 400))
+    fits = [penalties.select(minpen.segment_path(y, **options), "slope") for y in signals]
+    assert sum(fit.n_segments == 4 for fit in fits) >= 32
+    assert np.mean([fit.calibration.kappa for fit in fits]) == pytest.approx(1, rel=0.2)
+
+
+def test_the_slope_heuristic_keeps_the_whole_curve_and_draws_it():
+    path = minpen.segment_path(NOISY, 60)
+    fit = penalties.select(path, "slope")
+    assert fit.calibration.contrast.tolist() == path.costs.tolist()
+    assert fit.calibration.shape == pytest.approx(penalties.segment_noise(np.arange(1, 61), 400))
+    assert penalties.select(path, "slope", factor=0.9).n_segments > 4
+    figure = fit.plot()
+    assert len(figure.axes[1].lines[0].get_xdata()) == 60
+    plt.close(figure)
+
+
+def test_a_path_that_is_all_signal_warns():
+    y = np.repeat([0, 3] * 15, 30) + np.random.default_rng(0).standard_normal(900)
+    for most in (10, 30, 40):
+        with pytest.warns(minpen.CalibrationWarning, match="Raise max_segments"):
+            assert penalties.select(minpen.segment_path(y, most), "slope").calibration.status != "ok"

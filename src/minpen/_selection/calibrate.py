@@ -10,13 +10,12 @@ from numpy.typing import ArrayLike
 from minpen._arrays import Floats, as_count, as_floats, as_positive, check_choice
 from minpen._selection import methods
 from minpen._selection.curve import Curve
-from minpen._selection.doubts import too_few_large_models, warn_if_doubtful
+from minpen._selection.doubts import ROUNDING, too_few_large_models, typical_slope, warn_if_doubtful
 from minpen._selection.result import Calibration, Choice, penalise
 from minpen._selection.terms import fit_terms
 
 ESTIMATORS = ("slope", "ddse", "jump", "threshold", "window")
 METHODS = ("median", *ESTIMATORS)
-ROUNDING = 1e-13
 
 
 class _Estimate(NamedTuple):
@@ -53,7 +52,8 @@ def calibrate(
     n_samples : int, optional
         The number of observations, which sets the width of "window". By default the number of models.
     method : {"median", "slope", "ddse", "jump", "threshold", "window"}
-        How to find kappa. "median" takes the median of the other five.
+        How to find kappa. "median" takes the median of the other five, unless the table contradicts it:
+        it then warns, and takes those that the table supports.
     factor : float
         The ratio of the final penalty to the minimal one.
     optimal_shape : array_like of shape (n_models,), optional
@@ -73,6 +73,27 @@ def calibrate(
     -----
     CalibrationWarning
         If the answer is doubtful. The result's `status` says why.
+
+    References
+    ----------
+    Birgé, L. and Massart, P. (2007). Minimal penalties for Gaussian model selection. Probability
+    Theory and Related Fields 138.
+
+    Baudry, J.-P., Maugis, C. and Michel, B. (2012). Slope heuristics: overview and implementation.
+    Statistics and Computing 22.
+
+    Arlot, S. (2019). Minimal penalties and the slope heuristics: a survey. Journal de la Société
+    Française de Statistique 160.
+
+    Examples
+    --------
+    Of 200 coefficients in an orthonormal basis, the first 10 hold signal.
+
+    >>> sizes = np.arange(1, 201)
+    >>> coef = 8 * (sizes <= 10) + np.random.default_rng(1).normal(size=200)
+    >>> rss = coef @ coef - np.cumsum(coef**2)
+    >>> int(sizes[calibrate(rss, sizes).index])
+    10
     """
     calibration = calibrate_quietly(contrast, shape, complexity, n_samples, method, factor, optimal_shape)
     warn_if_doubtful(calibration)
@@ -108,8 +129,10 @@ def calibrate_quietly(
     final = curve if optimal is None else Curve(contrast, optimal / 2, complexity)
 
     estimate, choices = _estimate(curve, final, method, factor, n_samples or len(curve))
-    index = int(final.select(factor * estimate.kappa))
-    doubt = estimate.doubt or too_few_large_models(curve, complexity[index])
+    if choices:
+        estimate = _review(estimate, choices, curve, complexity[final.select(factor * estimate.kappa)])
+    index, stricter = final.select(factor * estimate.kappa * np.array([1, 2])).tolist()
+    doubt = estimate.doubt or too_few_large_models(curve, complexity[index], complexity[stricter])
     return penalise(
         contrast,
         shape,
@@ -169,6 +192,24 @@ def _estimate(
         return estimates[method], choices
     kappa = float(np.median([choice.kappa for choice in choices]))
     return _Estimate(kappa, curve.large(), failure if len(choices) < len(names) else None), choices
+
+
+def _review(found: _Estimate, choices: tuple[Choice, ...], curve: Curve, selected: float) -> _Estimate:
+    """Doubts a kappa that measures signal. The median gives way to what the table supports."""
+    typical, ceiling = typical_slope(curve, selected)
+    # The three jumps can land on one large drop of signal, and outvote the two regressions.
+    slopes = [choice.kappa for choice in choices if choice.method in ("slope", "ddse")]
+    outvoted = len(slopes) == 2 and found.kappa > 3 * max(slopes) and found.kappa > 2 * typical
+    if found.kappa <= ceiling and not outvoted:
+        return found
+    doubt = (
+        f"too few large models: kappa {found.kappa:.3g} measures signal, as most of the models that it "
+        f"discards lower the contrast at a rate of {typical:.3g}"
+    )
+    if len(choices) == 1:
+        return found._replace(doubt=f"{doubt}. Add larger models, or try method 'median'")
+    kappa = float(np.median([choice.kappa for choice in choices if choice.kappa <= 2 * typical] or typical))
+    return _Estimate(kappa, None, f"{doubt}, so {kappa:.3g} is used. Add larger models")
 
 
 def _run(name: str, curve: Curve, final: Curve, factor: float, n_samples: int) -> _Estimate:

@@ -6,11 +6,19 @@ import warnings
 
 import numpy as np
 
+from minpen._arrays import Floats
 from minpen._selection.curve import Curve
 from minpen._selection.regression import robust_slope
 from minpen._selection.result import Calibration
 
 ENOUGH_MODELS = 10
+ROUNDING = 1e-13
+MEDIAN_CHI_SQUARED = 0.455
+LEAST_MARGIN = 3  # A shape is seldom exact, so even a long table may be somewhat flatter than its kappa.
+ADVICE = (
+    "Add larger models. If the choice then grows with the table, the shape is wrong: "
+    "see penalties.k_means and penalties.segment_noise"
+)
 
 
 class CalibrationWarning(UserWarning):
@@ -23,15 +31,20 @@ def warn_if_doubtful(calibration: Calibration) -> None:
         warnings.warn(calibration.status, CalibrationWarning, stacklevel=3)
 
 
-def too_few_large_models(curve: Curve, selected: float) -> str | None:
-    """The heuristic needs many models well beyond the selected complexity, on a straight line."""
+def too_few_large_models(curve: Curve, selected: float, stricter: float) -> str | None:
+    """The heuristic needs many models well beyond the selected complexity, on a straight line.
+
+    `stricter` is the complexity that twice the final penalty selects.
+    """
     largest = curve.complexity.max()
     if len(curve) < ENOUGH_MODELS:
         return f"too few large models: there are only {len(curve)} shapes, and a slope needs {ENOUGH_MODELS}"
     if selected > curve.halfway():
-        return f"too few large models: complexity {selected:g} was selected, and the largest is {largest:g}"
-    if selected > 0.4 * curve.halfway() and _still_bends(curve):
-        return f"too few large models: the contrast is still bending at complexity {largest:g}"
+        found = f"complexity {selected:g} was selected, and the largest is {largest:g}"
+        return f"too few large models: {found}. {ADVICE}"
+    near_the_end, no_elbow = selected > 0.4 * curve.halfway(), stricter < 0.85 * selected
+    if (near_the_end and _still_bends(curve)) or (no_elbow and _keeps_flattening(curve, selected)):
+        return f"too few large models: the contrast is still bending at complexity {largest:g}. {ADVICE}"
     return None
 
 
@@ -40,3 +53,32 @@ def _still_bends(curve: Curve) -> bool:
     quarters = np.array_split(np.arange(len(curve)), 4)
     slopes = np.array([robust_slope(curve.shape[part], curve.contrast[part]) for part in quarters])
     return bool(np.all(slopes[:-1] > 1.3 * slopes[1:]))
+
+
+def _keeps_flattening(curve: Curve, selected: float) -> bool:
+    """Whether the falls beyond the selected model shrink by a third, and Spearman's test confirms it."""
+    slopes = _slopes_beyond(curve, selected)
+    count = len(slopes)
+    if count < ENOUGH_MODELS or np.median(slopes[: count // 3]) < 1.5 * np.median(slopes[-count // 3 :]):
+        return False
+    return bool(np.corrcoef(slopes.argsort().argsort(), np.arange(count))[0, 1] * count**0.5 < -3.5)
+
+
+def _slopes_beyond(curve: Curve, selected: float) -> Floats:
+    """From each model to the next. A rise counts as a fall, so that a rugged curve is never flat."""
+    falls = np.abs(np.diff(curve.contrast))
+    differ = falls > ROUNDING * np.abs(curve.contrast).max()  # Equal fits are one model, listed twice.
+    return (falls / np.diff(curve.shape))[differ & (curve.complexity[:-1] >= selected)]
+
+
+def typical_slope(curve: Curve, selected: float) -> tuple[float, float]:
+    """The kappa of the median fall beyond the selected complexity, and the largest kappa that it allows.
+
+    If those models only fitted noise, each would lower the contrast by kappa times a chi-squared variable.
+    """
+    slopes = _slopes_beyond(curve, selected)
+    if len(slopes) < ENOUGH_MODELS - 1:
+        return np.inf, np.inf
+    typical = float(np.median(slopes)) / MEDIAN_CHI_SQUARED
+    # In simulations, the mean fall of noise exceeds this in under 2% of tables.
+    return typical, typical * max(LEAST_MARGIN, np.exp(5 / len(slopes) ** 0.5))

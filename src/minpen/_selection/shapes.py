@@ -47,6 +47,11 @@ def count_shape(size: float, n: int) -> float:
     return size * (0.25 + math.sqrt(1.1 + math.log(n / size))) ** 2
 
 
+def k_means_shape(n_clusters: Floats, n_features: int) -> Floats:
+    """The share of a smooth density's inertia that this many centres remove, by Zador's law."""
+    return 1 - n_clusters ** (-2 / n_features)
+
+
 def noise_gain(size: Floats, n: int) -> Floats:
     """How much of unit-variance Gaussian noise the best model of each size absorbs.
 
