@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from minpen._arrays import Floats
-from minpen._histograms.axis import check_extent
+from minpen._arrays import Bools, Floats
+from minpen._histograms.axis import LARGEST_VALUE, check_extent
 from minpen._histograms.rounding import runs
 
 FAR = 100  # A gap this many times wider than all that lies inside it. A Cauchy tail seldom has one.
+FAR_RESPONSE = 5  # The same for the y of a regressogram, whose square outweighs the rest much sooner.
 FAR_SHARE = 0.1  # On each side. More values are a second cluster.
 SPIKE = 10  # The fewest equal values that make a spike.
 SPIKE_HEIGHT = 5  # Against the values beside it.
@@ -17,27 +18,36 @@ FEW_LEVELS = 50  # Rounded data with fewer can afford a bin for each.
 
 def find_bulk(margins: Floats) -> tuple[tuple[float, float], ...] | None:
     """The ends of each sorted row without its far values; None if no row has any."""
-    bulk = tuple(map(_bulk, margins))
+    check_extent(margins[:, 0].min(), margins[:, -1].max())
+    bulk = tuple(_bulk(x, FAR) for x in margins)
     return bulk if any(ends != (x[0], x[-1]) for ends, x in zip(bulk, margins, strict=True)) else None
 
 
-def _bulk(x: Floats) -> tuple[float, float]:
-    check_extent(x[0], x[-1])
+def stray_responses(y: Floats) -> Bools:
+    """Which y, in the order of x, are far from the rest. If most of those are neighbours, they are signal."""
+    y = y.clip(-LARGEST_VALUE, LARGEST_VALUE)
+    low, high = _bulk(np.sort(y), FAR_RESPONSE)
+    far = (y < low) | (y > high)
+    n_pairs = np.count_nonzero(far[1:] & far[:-1])
+    return far & (n_pairs < 2 or 2 * n_pairs < np.count_nonzero(far))
+
+
+def _bulk(x: Floats, ratio: float) -> tuple[float, float]:
     middle = x[len(x) // 2]
     tied = x.searchsorted(middle, "right") - x.searchsorted(middle)
     tail = int(FAR_SHARE * (len(x) - tied + 1))
     low, high = float(x[tail]), float(x[-1 - tail])
-    if low == high or float(x[-1]) - float(x[0]) <= FAR * (high - low):
+    if low == high or float(x[-1]) - float(x[0]) <= ratio * (high - low):
         return float(x[0]), float(x[-1])
     while True:
-        wider = -_before_gap(-x[tail::-1], -high), _before_gap(x[-1 - tail :], low)
+        wider = -_before_gap(-x[tail::-1], -high, ratio), _before_gap(x[-1 - tail :], low, ratio)
         if wider == (low, high):
             return wider
         low, high = wider
 
 
-def _before_gap(tail: Floats, start: float) -> float:
-    far = np.diff(tail / FAR) > tail[:-1] - start
+def _before_gap(tail: Floats, start: float, ratio: float) -> float:
+    far = np.diff(tail / ratio) > tail[:-1] - start
     return float(tail[np.append(far, True).argmax()])
 
 

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from minpen._arrays import Floats, as_floats, as_positive, check_choice
+from minpen._arrays import Floats, as_positive, check_choice
 from minpen._histograms.axis import Axis, as_limits, usable
 from minpen._histograms.extremes import find_bulk, with_outer_bins
+from minpen._histograms.integers import Ticks, as_coordinates, exact_values
 from minpen._histograms.irregular import irregular_edges
 from minpen._histograms.regular import by_least_squares, by_likelihood, ignore_spikes
 from minpen._histograms.resampling import check_folds
@@ -24,12 +26,12 @@ MAX_COLUMNS = 16
 def histogram(
     x: ArrayLike,
     criterion: str = "overpenalized-aic",
-    range: ArrayLike | None = None,
+    range: Any = None,
     *,
     bins: str = "regular",
     overpenalty: float | Literal["auto"] | None = None,
     folds: int | None = None,
-    resolution: float | None = None,
+    resolution: Any = None,
     seed: int = 0,
 ) -> Histogram:
     """A histogram that chooses its own bins.
@@ -37,7 +39,8 @@ def histogram(
     Parameters
     ----------
     x : array of shape (n,) or (n, d)
-        The sample. A point with a NaN is left out.
+        The sample. A point with a NaN or NaT is left out. One column may hold dates, durations or integers
+        beyond 2**53; the edges, `range` and `resolution` are then of that kind too.
     criterion : str
         A penalty on the likelihood: "overpenalized-aic" (Saumard and Navarro), "aic", "aicc", "bic",
         "birge-rozenholc", or "slope" for the slope heuristic. Or an estimate of the least-squares
@@ -62,6 +65,16 @@ def histogram(
     -------
     Histogram
 
+    References
+    ----------
+    Saumard, A. and Navarro, F. Une sur-pénalisation théoriquement fondée du critère AIC.
+
+    Birgé, L. and Rozenholc, Y. (2006). How many bins should be put in a regular histogram. ESAIM:
+    Probability and Statistics 10.
+
+    Rozenholc, Y., Mildenberger, T. and Gather, U. (2010). Combining regular and irregular histograms by
+    penalized likelihood. Computational Statistics and Data Analysis 54.
+
     Examples
     --------
     >>> x = np.random.default_rng(0).normal(size=1000)
@@ -69,7 +82,13 @@ def histogram(
     >>> bool((np.histogram(x, hist.edges)[0] == hist.counts).all())
     True
     """
-    columns = np.atleast_2d(as_floats(x, "x", ndim=(1, 2)).T)
+    if (exact := exact_values(x)) is not None:
+        ticks = Ticks(exact, range, resolution)
+        options: dict[str, Any] = {"bins": bins, "overpenalty": overpenalty, "folds": folds, "seed": seed}
+        return ticks.restore(
+            histogram(ticks.x, criterion, ticks.range, resolution=ticks.resolution, **options)
+        )
+    columns = np.atleast_2d(as_coordinates(x, (1, 2)).T)
     overpenalty, folds, resolution = check_options(
         criterion, bins, overpenalty, folds, resolution, len(columns)
     )
@@ -137,5 +156,8 @@ def check_options(
 
 def _count(columns: Floats, edges: list[Floats]) -> np.ndarray:
     if len(columns) > 1:
-        return np.histogramdd(columns.T, edges)[0].astype(np.intp)
+        # numpy's histogramdd pads every axis with two bins, which makes 3 ** 16 cells of one.
+        shape = [len(cuts) - 1 for cuts in edges]
+        places = [cuts[1:-1].searchsorted(x, "right") for x, cuts in zip(columns, edges, strict=True)]
+        return np.bincount(np.ravel_multi_index(places, shape), minlength=math.prod(shape)).reshape(shape)
     return np.diff(columns[0].searchsorted(edges[0][:-1]), append=columns.shape[1])

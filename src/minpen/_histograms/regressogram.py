@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import warnings
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from minpen._arrays import as_floats, as_positive, check_choice
+from minpen._arrays import Floats, as_floats, as_positive, check_choice
 from minpen._histograms.axis import Axis, as_limits, usable
-from minpen._histograms.extremes import find_bulk, with_outer_bins
+from minpen._histograms.extremes import find_bulk, stray_responses, with_outer_bins
 from minpen._histograms.histogram import BINS
+from minpen._histograms.integers import as_coordinates
 from minpen._histograms.resampling import SCHEMES, check_folds
 from minpen._histograms.result import Regressogram
 from minpen._histograms.steps import MIN_SIZE, Points, irregular_steps, regular_steps
@@ -52,6 +55,23 @@ def regressogram(
     Returns
     -------
     Regressogram
+
+    Warns
+    -----
+    UserWarning
+        If a few scattered y lie far from the rest, as fill values do. They have no say in the bins,
+        but count in the means.
+
+    References
+    ----------
+    Arlot, S. (2009). Model selection by resampling penalization. Electronic Journal of Statistics 3.
+
+    Examples
+    --------
+    >>> x = np.linspace(0, 1, 400)
+    >>> y = 3 * (x > 0.5) + np.random.default_rng(0).normal(0, 0.2, 400)
+    >>> regressogram(x, y).predict([0.6, 0.9]).round()
+    array([3., 3.])
     """
     check_choice(bins, "bins", BINS)
     check_choice(criterion, "criterion", CRITERIA)
@@ -61,7 +81,7 @@ def regressogram(
     if criterion == "slope" and overpenalty is not None:
         raise ValueError("overpenalty applies to the resampling penalties, not to criterion 'slope'")
     factor = 1 + as_positive(OVERPENALTY if overpenalty is None else overpenalty, "overpenalty", or_zero=True)
-    x, y = as_floats(x, "x"), as_floats(y, "y")
+    x, y = as_coordinates(x, (1,)), as_floats(y, "y")
     if len(x) != len(y):
         raise ValueError(f"x has {len(x)} values, but y has {len(y)}")
     if np.isnan(y).all():
@@ -76,11 +96,17 @@ def regressogram(
     bulk = None if limits is not None else find_bulk(x[None])
     near = usable(x[None], np.array(bulk)) if bulk and bins == "regular" else slice(None)
     axis = Axis(x[near], None if limits is None else limits[0])
-    if len(x[near]) < 2 * MIN_SIZE or axis.max_bins == 1 or x[0] == x[-1] or y[near].min() == y[near].max():
+    responses = _without_strays(y[near])
+    if (
+        len(responses) < 2 * MIN_SIZE
+        or axis.max_bins == 1
+        or x[0] == x[-1]
+        or responses.min() == responses.max()
+    ):
         edges, calibration = axis.edges(1), None
     else:
         choose = regular_steps if bins == "regular" else irregular_steps
-        edges, calibration = choose(Points(x[near], y[near], folds, rng), axis, criterion, factor)
+        edges, calibration = choose(Points(x[near], responses, folds, rng), axis, criterion, factor)
     if bulk and bins == "regular":
         edges = with_outer_bins(edges, bulk[0], x)
         below = x.searchsorted(edges[1:-1])  # An outer bin that is too small joins its neighbour.
@@ -98,3 +124,16 @@ def regressogram(
         criterion=criterion,
         calibration=calibration,
     )
+
+
+def _without_strays(y: Floats) -> Floats:
+    """One fill value would cost more in a narrow bin than the whole curve gains. Its neighbours stand in."""
+    stray = stray_responses(y)
+    if not stray.any():
+        return y
+    warnings.warn(
+        f"y lies far from the rest at {stray.sum()} of {len(y)} points, as with {y[stray][0]:g}. The bins "
+        "are chosen without them, but their means include them: if they are missing values, set them to NaN",
+        stacklevel=3,
+    )
+    return np.where(stray, np.interp(np.arange(len(y)), np.flatnonzero(~stray), y[~stray]), y)

@@ -26,7 +26,8 @@ class Histogram(Result):
     counts : ndarray
         The number of values in each bin. As in numpy, a bin holds its left edge, and the last holds both.
     axes : tuple of ndarray
-        The edges along each dimension, however many there are. See also `edges`.
+        The edges along each dimension, however many there are. See also `edges`. Dates, durations and
+        integers beyond 2**53 keep their type.
     resolution : tuple of float
         For each dimension, the step to which the values are rounded, or 0.
     bulk : tuple of (low, high), or None
@@ -40,9 +41,9 @@ class Histogram(Result):
     """
 
     counts: Ints
-    axes: tuple[Floats, ...]
-    resolution: tuple[float, ...]
-    bulk: tuple[tuple[float, float], ...] | None
+    axes: tuple[Any, ...]
+    resolution: tuple[Any, ...]
+    bulk: tuple[tuple[Any, Any], ...] | None
     bins: str
     criterion: str
     overpenalty: float | None = None
@@ -64,9 +65,9 @@ class Histogram(Result):
 
     @property
     def density(self) -> Floats:
-        """The estimated density in each bin. It integrates to 1."""
+        """The estimated density in each bin. It integrates to 1: for dates, over the unit of their type."""
         density = self.counts / self.counts.sum()
-        for widths in np.ix_(*map(np.diff, self.axes)):
+        for widths in np.ix_(*map(_widths, self.axes)):
             density /= widths
         return density
 
@@ -82,11 +83,13 @@ class Histogram(Result):
         if self.overpenalty is not None:
             text += f" (C = {self.overpenalty:.3g})"
         if any(self.resolution):
-            text += f"\n  values are rounded to {', '.join(f'{step:.6g}' for step in self.resolution)}"
+            text += f"\n  values are rounded to {', '.join(map(_brief, self.resolution))}"
         if self.bulk:
             text += f"\n  all but a few far values lie in {_spans(self.bulk)}"
         elif self.n_bins > 10 and self.counts.max() > 0.9 * n:
             text += f"\n  one bin holds {self.counts.max()} of them: a narrower range would show more"
+        elif len(self.axes) == 1 and self.n_bins > 10 * np.count_nonzero(self.counts):
+            text += '\n  most bins are empty: bins="irregular" would show more'
         return text
 
 
@@ -141,8 +144,17 @@ class Regressogram(Result):
         return _summary(self, (self.edges,), "points")
 
 
+def _widths(edges: Any) -> Floats:
+    """Ticks are subtracted without a sign, so that no width overflows."""
+    return np.diff(edges if edges.dtype.kind == "f" else edges.view(np.uint64)).astype(float)
+
+
+def _brief(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
 def _spans(axes: tuple[Any, ...]) -> str:
-    return " x ".join(f"[{edges[0]:.6g}, {edges[-1]:.6g}]" for edges in axes)
+    return " x ".join(f"[{_brief(edges[0])}, {_brief(edges[-1])}]" for edges in axes)
 
 
 def _summary(result: Histogram | Regressogram, axes: tuple[Floats, ...], unit: str) -> str:

@@ -15,6 +15,8 @@ from minpen._arrays import Bools, Floats, Ints
 
 NEAR_TIE = 1e-3  # Values are tied if their gap is below this share of the usual one.
 MIN_TIED_SHARE = 0.2  # With a smaller share of repeated values, rounding is too fine to matter.
+JITTER = 1e-11  # As a share of the span. A narrower group of values is one value, with errors of arithmetic.
+FEWEST_STEPS = 4  # Fewer gaps may be equal by design, as between three clusters.
 MANY_VALUES = 100
 TOLERANCES = (1e-4, 0.1)  # In steps. The second admits single precision, and inches converted to whole mm.
 ON_LATTICE = 0.9
@@ -65,15 +67,29 @@ def runs(x: Floats) -> tuple[Ints, Ints]:
 def gaps_between_values(x: Floats) -> Bools:
     """For each pair of sorted neighbours, whether they differ by more than a near-tie."""
     gaps = x[1:] - x[:-1]
-    low, high = float(x[len(x) // 10]), float(x[-1 - len(x) // 10])
+    middle = slice(len(x) // 10, len(gaps) - len(x) // 10)
+    low, high = float(x[middle.start]), float(x[middle.stop])
     noise = min(2 * math.ulp(max(-low, high)), (high - low) / 100)
-    assumed = len(x)
+    span, assumed = high - low, len(x)
     while True:
-        apart = gaps > max(NEAR_TIE * (high - low) / assumed, noise)
+        apart = gaps > max(NEAR_TIE * span / assumed, noise)
         n_values = int(np.count_nonzero(apart)) + 1
-        if n_values > 0.75 * assumed:
+        if n_values <= 0.75 * assumed:
+            assumed = n_values  # With fewer distinct values, the usual gap is wider.
+        elif assumed < len(x) and _are_clusters(gaps[middle], apart[middle], max(noise, JITTER * span)):
+            span, assumed = float(gaps[middle] @ ~apart[middle]), len(x)  # Leaves out the space between them.
+        else:
             return apart
-        assumed = n_values  # With fewer distinct values, the usual gap is wider.
+
+
+def _are_clusters(gaps: Floats, apart: Bools, jitter: float) -> bool:
+    """Whether groups of near-ties hold several values each, and are too few or too uneven for rounding."""
+    between = gaps[apart]
+    if not 0 < len(between) < MANY_VALUES or gaps @ ~apart <= jitter * (len(between) + 1):
+        return False
+    steps = between / between.min()
+    is_lattice = len(between) >= FEWEST_STEPS and np.abs(steps - steps.round()).max() < TOLERANCES[1]
+    return not is_lattice and int(np.count_nonzero(gaps[~apart])) > 3 * (len(between) + 1)
 
 
 def _lattice(values: Floats, counts: Ints) -> Rounding | None:
