@@ -3,6 +3,7 @@ import pickle
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+import pywt
 from scipy import fft
 
 import minpen
@@ -21,7 +22,7 @@ SIGNALS = {
 @pytest.mark.parametrize("name", BASES)
 @pytest.mark.parametrize("n", [16, 17, 22, 31])
 def test_bases_are_orthonormal(name, n):
-    forward, inverse = BASES[name]
+    forward, inverse, _ = BASES[name]
     matrix = np.array([forward(row) for row in np.eye(n)])
     assert matrix @ matrix.T == pytest.approx(np.eye(n))
     assert inverse(forward(NOISE[:n])) == pytest.approx(NOISE[:n])
@@ -76,7 +77,8 @@ def test_warns_when_the_signal_is_not_sparse():
     [
         (NOISE[:5], None, "at least 16"),
         (np.append(NOISE, np.nan), None, "position 1000"),
-        (NOISE, "db4", "'haar'"),
+        (NOISE, "db99", "'haar'"),
+        (NOISE, "bior2.2", "orthogonal wavelet"),
         (NOISE, [], "empty"),
         (NOISE, np.eye(3), "shape"),
         (NOISE[:20], np.tri(20), "orthonormal"),
@@ -104,3 +106,29 @@ def test_a_large_offset_does_not_pass_for_noise():
 def test_a_matrix_may_be_a_list_of_rows():
     y = np.append(20, np.random.default_rng(0).standard_normal(31))
     assert minpen.denoise(y, basis=np.eye(32).tolist()).support.tolist() == [0]
+
+
+# scikit-image's least errors over 11 wavelets and its four rules, from bench/study_denoising.py.
+@pytest.mark.parametrize(
+    ("name", "n", "spread", "peer"),
+    [
+        ("Blocks", 2048, 7, 0.072),
+        ("Bumps", 2048, 7, 0.245),
+        ("HeaviSine", 2048, 7, 0.063),
+        ("Doppler", 2048, 7, 0.128),
+        ("Doppler", 500, 3, 0.288),
+    ],
+)
+def test_donoho_and_johnstones_signals(name, n, spread, peer):
+    signal = pywt.data.demo_signal(name, n)[:n]
+    signal *= spread / signal.std()
+    noisy = signal + np.random.default_rng(0).standard_normal((10, n))
+    assert np.mean([(minpen.denoise(y).fitted - signal) ** 2 for y in noisy]) < 0.8 * peer
+
+
+@pytest.mark.parametrize("name", ["haar", "db4", "coif2"])
+def test_one_shift_is_plain_thresholding_and_more_are_better(name):
+    signal = 10 * np.sin(20 * TIME**2)
+    plain, mean = (minpen.denoise(signal + NOISE, basis=name, shifts=shifts) for shifts in (1, 8))
+    assert plain.fitted @ plain.fitted == pytest.approx(plain.coef @ plain.coef)
+    assert np.sum((mean.fitted - signal) ** 2) < np.sum((plain.fitted - signal) ** 2)

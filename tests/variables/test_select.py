@@ -125,6 +125,56 @@ def test_a_dense_response_gets_ridge_regression_and_a_warning(n, p):
         assert len(minpen.select_variables(X, y, method="lasso").support) <= n / 2
 
 
+def correlated(n, p, size, noise, seed):
+    """Every pair of columns has a correlation of 0.9. Also returns new rows and their mean response."""
+    rng = np.random.default_rng(seed)
+    X = 0.1**0.5 * rng.standard_normal((n + 200, p)) + 0.9**0.5 * rng.standard_normal((n + 200, 1))
+    mean = size * X[:, :5].sum(axis=1)
+    return X[:n], mean[:n] + noise * rng.standard_normal(n), X[n:], mean[n:]
+
+
+@pytest.mark.filterwarnings("ignore::minpen.CalibrationWarning")
+@pytest.mark.parametrize(
+    ("p", "named", "shrunken"), [(15, "complete", "ridge"), (50, "lasso", "shrunken lasso")]
+)
+def test_correlated_columns_get_a_shrunken_fit_that_predicts_better(p, named, shrunken):
+    errors, replaced = [], 0
+    for seed in range(30):
+        X, y, new, mean = correlated(80, p, 0.5, 1, seed)
+        found, subset = minpen.select_variables(X, y), minpen.select_variables(X, y, method=named)
+        assert (subset.method, subset.support.tolist()) == (named, found.subset.tolist())
+        assert found.support.tolist() == np.flatnonzero(found.coef).tolist()
+        replaced += (
+            found.method == shrunken and named in found.calibration.status and "best subset" in repr(found)
+        )
+        errors.append([np.mean((fit.predict(new) - mean) ** 2) for fit in (found, subset)])
+    ours, unshrunken = np.mean(errors, axis=0)
+    assert replaced >= 24
+    assert ours < 0.7 * unshrunken
+
+
+@pytest.mark.filterwarnings("ignore::minpen.CalibrationWarning")
+@pytest.mark.parametrize("p", [15, 50])
+def test_a_clear_subset_of_correlated_columns_is_kept(p):
+    fits = [minpen.select_variables(*correlated(80, p, 1, 0.2, seed)[:2]) for seed in range(30)]
+    assert sum(fit.calibration.status == "ok" and fit.support[4] == 4 for fit in fits) >= 24
+
+
+def test_errors_name_a_frames_column_and_the_plot_ignores_units():
+    X, y = sparse(60, 6)
+    frame = pd.DataFrame(X * np.geomspace(1, 1e5, 6), columns=list("abcdef"))
+    for bad in ("text", np.inf, np.nan):
+        with pytest.raises(ValueError, match="column 'e'"):
+            minpen.select_variables(frame.assign(e=bad), y)
+    found = minpen.select_variables(frame, y)
+    assert found.standardized_coef == pytest.approx(found.coef * frame.to_numpy().std(axis=0) / y.std())
+    figure = found.plot()
+    assert [bar.get_width() for bar in figure.axes[0].patches] == found.standardized_coef[
+        found.support
+    ].tolist()
+    plt.close(figure)
+
+
 def test_of_two_minima_the_larger_is_taken():
     rss = np.ones(51)
     rss[10:] = np.exp(-1.05 * subset_sizes.penalised_deviance(rss, 100, 500, 2)[10] / 100)

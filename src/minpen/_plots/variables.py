@@ -16,18 +16,20 @@ MAX_LABELS = 30
 
 def plot_selection(selection: Selection, given: Any) -> Any:
     left, *beside = panels(given, [1, 1], (10, 4))
-    support = selection.support
+    support, coef, unit = selection.support, selection.standardized_coef, "standardised coefficient"
+    if coef is None:  # Stored by release 0.1.0.
+        coef, unit = selection.coef, "coefficient"
     if len(support) <= MAX_LABELS:
         labels = [selection.names[j][:40] if selection.names else str(j) for j in support]
-        left.barh(np.arange(len(support)), selection.coef[support], height=0.6)
+        left.barh(np.arange(len(support)), coef[support], height=0.6)
         left.set_yticks(np.arange(len(support)), labels, parse_math=False)
         left.axvline(0, color=MODELS, linewidth=0.8)
         left.invert_yaxis()
-        left.set(xlabel="coefficient", ylabel="variable")
+        left.set(xlabel=unit, ylabel="variable")
     else:
-        left.stem(support, selection.coef[support], markerfmt=".", basefmt=MODELS)
-        left.set(xlabel="variable", ylabel="coefficient", xlim=(-1, len(selection.coef)))
-    left.set_title(f"{len(support)} of {len(selection.coef)} variables")
+        left.stem(support, coef[support], markerfmt=".", basefmt=MODELS)
+        left.set(xlabel="variable", ylabel=unit, xlim=(-1, len(selection.coef)))
+    left.set_title(f"{len(support)} of {len(selection.coef)} variables ({selection.method})")
     for right in beside:
         draw_criterion(right, selection.calibration)
         right.set(xlabel="number of variables", ylabel="residual sum of squares")

@@ -6,7 +6,7 @@ The response has norm 1. In every calibration here, kappa estimates the variance
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from minpen._selection.shapes import lebarbier_shape
 
 EXACT_FIT = 1e-17  # A smaller variance, for a response of norm 1, is rounding.
 RIVAL_SHARE = 0.87  # With this share of the penalty, noise alone still selects next to nothing.
+AVERAGED_SHARE = 0.6  # A mean over shifts has about this share of the error that the penalty stands for.
 TOO_DENSE = "too few large models: the selected one has {} terms, which leaves too few to measure the noise"
 
 
@@ -76,6 +77,11 @@ def penalised_deviance(rss: Floats, n: int, p: int, factor: float) -> Floats:
     )
 
 
+def unknown_variance_aicc(rss: Any, freedom: Any, n: int) -> Any:
+    """Hurvich and Tsai's criterion, for fits of this many degrees of freedom."""
+    return n * np.log(np.maximum(rss, EXACT_FIT)) + 2 * n * (freedom + 1) / np.maximum(n - freedom - 2, 1e-9)
+
+
 def rules_out_variance(variance: float, rss: float, freedom: int) -> bool:
     """Whether a residual, even one of few degrees of freedom, rules this variance out."""
     from scipy.special import chdtr
@@ -96,24 +102,53 @@ def _freedom_correction(rss: Floats, n: int) -> Floats:
     return -np.log1p(-share) / share
 
 
-def with_sorted_coefficients(rss: Floats, factor: float, rounding: float = EXACT_FIT) -> Calibration:
+class SortedFit(NamedTuple):
+    variance: float
+    status: str
+    n_signal: int  # The coefficients that were taken for signal while the slope was measured.
+    start: int  # Of the slope.
+
+
+def _fit_sorted_coefficients(rss: Floats, final: Floats, rounding: float) -> SortedFit:
     """For a whole orthonormal basis, or nearly: the variance is the slope among the small coefficients.
 
     The slope is taken against the curve that sorted noise follows. That curve depends on how many
-    coefficients are noise, so the two are refined in turn. A sum of squares below `rounding` is 0.
+    coefficients are noise, so the two are refined in turn. `final` is the penalty at variance 1, and a
+    sum of squares below `rounding` is 0.
     """
     p = len(rss) - 1
-    final = complete_shape(rss, p)
     size = 0
     for share in (0.5, 0.25, 0.25):
         signal = min(size, p // 2)
         start = signal + int(share * (p - signal))
         expected = _noise_left(np.array(start - signal), p - signal)
         variance = max((rss[start] - rss[p]) / expected, rounding / p)
-        size = int((rss + factor * variance * final).argmin())
+        size = int((rss + variance * final).argmin())
     status = TOO_DENSE.format(size) if size > 0.4 * p else "ok"
     if variance <= rounding and size > max(32, p / 20):  # Too many for a signal without noise.
         status = "the slope is not positive: most coefficients are exactly 0, as for rare counts"
+    return SortedFit(variance, status, signal, start)
+
+
+def best_basis(curves: dict[Any, Floats], averaged: list[Any], factor: float, rounding: float) -> Any:
+    """All are judged at one variance: the least, as a basis that suits the signal badly inflates it."""
+    length = len(next(iter(curves.values())))
+    final = factor * lebarbier_shape(np.arange(length, dtype=float), length - 1)
+    fits = {label: _fit_sorted_coefficients(rss, final, rounding) for label, rss in curves.items()}
+    trusted = {label: fit for label, fit in fits.items() if fit.status == "ok"} or fits
+    final *= min(fit.variance for fit in trusted.values())
+
+    def score(label: Any) -> float:
+        size = (curves[label] + final).argmin()
+        return float(curves[label][size] + final[size] * (AVERAGED_SHARE if label in averaged else 1))
+
+    return min(trusted, key=score)
+
+
+def with_sorted_coefficients(rss: Floats, factor: float, rounding: float = EXACT_FIT) -> Calibration:
+    p = len(rss) - 1
+    final = complete_shape(rss, p)
+    variance, status, signal, start = _fit_sorted_coefficients(rss, factor * final, rounding)
     sizes = np.arange(p + 1.0)
     shape = np.append(sizes[:signal], p - _noise_left(sizes[: p + 1 - signal], p - signal))
     facts: dict[str, Any] = {"fitted_range": (start, p), "status": status}

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from minpen._arrays import Floats, as_floats, check_choice
+from minpen._arrays import Floats, as_floats
 
 Transform = Callable[[Floats], Floats]
-Basis = tuple[Transform, Transform]
+
+
+class Basis(NamedTuple):
+    forward: Transform
+    inverse: Transform
+    is_wavelet: bool = False
 
 
 def _cosine(values: Floats, kind: int = 2) -> Floats:
@@ -52,14 +58,34 @@ def _merge_blocks(values: Floats, levels: Any) -> Floats:
     return values
 
 
+def _wavelet(name: str, values: Floats, inverse: bool = False) -> Floats:
+    """A periodic wavelet transform, coarsest level first. A level of odd length keeps its last value."""
+    import pywt
+
+    values = values.copy()
+    halves = [len(values) >> level for level in range(1, len(values).bit_length())]
+    for half in reversed(halves) if inverse else halves:
+        if inverse:
+            values[: 2 * half] = pywt.idwt(values[:half], values[half : 2 * half], name, "periodization")
+        else:
+            values[:half], values[half : 2 * half] = pywt.dwt(values[: 2 * half], name, "periodization")
+    return values
+
+
+def _wavelet_basis(name: str) -> Basis:
+    return Basis(partial(_wavelet, name), partial(_wavelet, name, inverse=True), is_wavelet=True)
+
+
 BASES: dict[str, Basis] = {
-    "haar": (
+    "haar": Basis(
         lambda values: _merge_blocks(values, _haar_levels(len(values))),
         lambda coef: _merge_blocks(coef, reversed(list(_haar_levels(len(coef))))),
+        is_wavelet=True,
     ),
-    "cosine": (_cosine, lambda coef: _cosine(coef, 3)),
-    "fourier": (_fourier, _inverse_fourier),
-    "identity": (np.copy, np.copy),
+    "cosine": Basis(_cosine, lambda coef: _cosine(coef, 3)),
+    "fourier": Basis(_fourier, _inverse_fourier),
+    "identity": Basis(np.copy, np.copy),
+    **{name: _wavelet_basis(name) for name in ("db2", "sym4", "sym8")},
 }
 
 
@@ -86,8 +112,7 @@ def _is_pair(basis: Any) -> bool:
 
 def _as_basis(basis: Any, n: int) -> Basis:
     if isinstance(basis, str):
-        check_choice(basis, "basis", BASES)
-        return BASES[basis]
+        return BASES.get(basis) or _named_wavelet(basis)
     if _is_pair(basis):
         forward, inverse = basis
     else:
@@ -102,4 +127,15 @@ def _as_basis(basis: Any, n: int) -> Basis:
         raise ValueError(f"a basis must be orthonormal: {n} values give {n} coefficients of the same norm")
     if not np.allclose(inverse(coef), probe, rtol=0, atol=1e-4):
         raise ValueError("a basis must be orthonormal, and its inverse must undo its transform")
-    return forward, inverse
+    return Basis(forward, inverse)
+
+
+def _named_wavelet(name: str) -> Basis:
+    import pywt
+
+    if not any(name in pywt.wavelist(family) for family in ("db", "sym", "coif")):
+        raise ValueError(
+            f"basis must be one of {', '.join(map(repr, BASES))}, or another orthogonal wavelet of "
+            f"PyWavelets ('db', 'sym' or 'coif' and its order), not {name!r}"
+        )
+    return _wavelet_basis(name)

@@ -20,6 +20,7 @@ class Subsets(NamedTuple):
 
     rss: Floats
     orders: list[Ints]
+    lasso_path: Floats | None = None  # A column of coefficients per step.
 
 
 def ordered(design: Design) -> Subsets:
@@ -53,20 +54,22 @@ def along_lasso(design: Design, max_size: int) -> Iterator[tuple[Subsets, Floats
     limit = min(max(max_size, 3 * design.n // 4), design.p)
     length = FIRST_PATH_LENGTH
     while True:
-        entered = _lasso_entries(design, min(length, limit))
+        path = _lasso_path(design, min(length, limit))
+        entered = np.flatnonzero(path.any(axis=1))
+        entered = entered[np.argsort((path[entered] != 0).argmax(axis=1), kind="stable")]
         order = design.independent(entered)
         pruned = [design.rank_backwards(order[: len(order) * part // 6]) for part in (1, 2, 4, 6)]
         curves = [design.nested_rss(columns) for columns in (order, *pruned)]
         best = np.array([np.append(rss, [np.inf] * (len(curves[0]) - len(rss))) for rss in curves])
         orders = [(order, *pruned)[row] for row in best.argmin(axis=0)]
-        yield Subsets(best.min(axis=0)[: max_size + 1], orders), curves[0]
+        yield Subsets(best.min(axis=0)[: max_size + 1], orders, path), curves[0]
         if length >= limit or len(entered) < length // 2:
             return
         length *= 3
 
 
-def _lasso_entries(design: Design, length: int) -> Ints:
-    """The columns that enter the Lasso path, in order: in `length` steps or, if that is p, in all."""
+def _lasso_path(design: Design, length: int) -> Floats:
+    """The coefficients along the Lasso path: for `length` steps or, if that is p, for all."""
     try:
         from sklearn import config_context
         from sklearn.exceptions import ConvergenceWarning
@@ -82,6 +85,4 @@ def _lasso_entries(design: Design, length: int) -> Ints:
         warnings.simplefilter("ignore", ConvergenceWarning)  # It reports each collinear column it skips.
         # Its stopping rule is absolute, on correlations divided by the number of rows.
         path = lars_path(design.X, design.y * len(design.y), method="lasso", max_iter=steps)[2]
-    active = path != 0
-    entered = np.flatnonzero(active.any(axis=1))
-    return entered[np.argsort(active[entered].argmax(axis=1), kind="stable")]
+    return path / len(design.y)

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from minpen._arrays import Floats, Ints, as_floats, as_positive
+from minpen._arrays import Floats, Ints, as_count, as_floats, as_positive
 from minpen._result import Result, public
 from minpen._selection import subset_sizes
 from minpen._selection.doubts import warn_if_doubtful
 from minpen._selection.result import Calibration
-from minpen._variables.bases import BASES, as_bases
+from minpen._variables.bases import BASES, Basis, as_bases
 from minpen._variables.design import standardise, tail_squares
 
 if TYPE_CHECKING:
@@ -35,7 +36,8 @@ class Denoised(Result):
     basis : str or int
         The chosen basis: its name, its key in a dict, or its position in a list.
     coef : ndarray
-        The coefficients of `fitted` in that basis.
+        The thresholded coefficients of `y` in that basis. They are those of `fitted`, unless it is a
+        wavelet's mean over several shifts.
     support : ndarray of int
         The coefficients that were kept, in increasing order.
     threshold : float
@@ -66,7 +68,7 @@ class Denoised(Result):
         )
 
 
-def denoise(y: ArrayLike, *, basis: Any = None, factor: float = 2) -> Denoised:
+def denoise(y: ArrayLike, *, basis: Any = None, factor: float = 2, shifts: int = 8) -> Denoised:
     """Keep the coefficients of a signal that stand out from white noise of unknown level.
 
     This is complete variable selection in an orthonormal basis. The threshold adapts: it is lower
@@ -77,11 +79,15 @@ def denoise(y: ArrayLike, *, basis: Any = None, factor: float = 2) -> Denoised:
     y : array_like of shape (n,)
         Evenly spaced values, at least 16, with none missing.
     basis : str, ndarray, (callable, callable), or a list or dict of these, optional
-        "haar", "cosine", "fourier" or "identity"; an orthonormal matrix with one basis vector per
-        column; or a transform and its inverse. Among several, the one with the least penalised
-        contrast is chosen. By default, among those four.
+        "haar", "cosine", "fourier", "identity", or an orthogonal wavelet of PyWavelets such as "db4",
+        "sym8" or "coif2"; an orthonormal matrix with one basis vector per column; or a transform and its
+        inverse. Among several, the one with the least penalised contrast is chosen. By default, among
+        the first four, "db2", "sym4" and "sym8".
     factor : float
         The ratio of the final penalty to the minimal one.
+    shifts : int
+        With a named wavelet, the fit is the mean over this many circular shifts of the signal, which
+        removes artefacts of the wavelets' positions. 1 gives plain thresholding.
 
     Returns
     -------
@@ -91,8 +97,23 @@ def denoise(y: ArrayLike, *, basis: Any = None, factor: float = 2) -> Denoised:
     -----
     CalibrationWarning
         If so many coefficients are kept that the noise cannot be measured.
+
+    References
+    ----------
+    Birgé, L. and Massart, P. (2001). Gaussian model selection. Journal of the European Mathematical
+    Society 3.
+
+    Coifman, R. R. and Donoho, D. L. (1995). Translation-invariant de-noising. In Wavelets and
+    Statistics, Springer.
+
+    Examples
+    --------
+    >>> wave = 2 * np.sin(10 * np.pi * np.arange(1000) / 1000 + 1)
+    >>> clean = denoise(wave + np.random.default_rng(0).normal(size=1000))
+    >>> clean.basis, len(clean.support)
+    ('fourier', 2)
     """
-    factor = as_positive(factor, "factor")
+    factor, shifts = as_positive(factor, "factor"), as_count(shifts, "shifts")
     y = as_floats(y, "y").copy()
     if np.isnan(y).any():
         raise ValueError(f"y is missing at position {np.isnan(y).argmax()}, and a basis needs every value")
@@ -102,27 +123,41 @@ def denoise(y: ArrayLike, *, basis: Any = None, factor: float = 2) -> Denoised:
     scaled = y.copy()
     unit = float(standardise(scaled[:, None], centre=False)[1][0])
 
-    fits = {}
-    for label, (forward, _) in bases.items():
-        coef = np.asarray(forward(scaled.copy()), dtype=float)
-        rss = tail_squares(np.append(np.sort(np.abs(coef))[::-1], 0))
-        fits[label] = coef, subset_sizes.with_sorted_coefficients(rss, factor, ROUNDING)
-    label = _best_basis({label: calibration for label, (_, calibration) in fits.items()})
-
-    coef, calibration = fits[label]
-    support = np.sort(np.argsort(-np.abs(coef), kind="stable")[: calibration.index])
-    kept = np.zeros_like(coef)
+    averaged = [name for name, one in bases.items() if one.is_wavelet and shifts > 1]
+    label = subset_sizes.best_basis(
+        {name: _rss(scaled, one) for name, one in bases.items()}, averaged, factor, ROUNDING
+    )
+    chosen = bases[label]
+    calibration = subset_sizes.with_sorted_coefficients(_rss(scaled, chosen), factor, ROUNDING)
+    size = calibration.index
+    coef = np.asarray(chosen.forward(scaled.copy()), dtype=float)
+    support = np.sort(np.argpartition(-np.abs(coef), max(size - 1, 0))[:size])
+    kept = np.zeros(len(y))
     kept[support] = coef[support] * unit
-    fitted = np.asarray(bases[label][1](kept.copy()), dtype=float)
+    del coef
+    fitted = np.asarray(chosen.inverse(kept.copy()), dtype=float)
+    if label in averaged and 0 < size < len(y):
+        cut = np.diff(calibration.penalty[size : size + 2])[0] ** 0.5  # What one more coefficient must pay.
+        fitted /= shifts
+        for part in _shifted_fits(scaled, chosen, cut, shifts):
+            fitted += part * (unit / shifts)
     threshold = float(np.abs(kept[support]).min(initial=np.inf))
     calibration = subset_sizes.in_units(calibration, unit)
     warn_if_doubtful(calibration)
     return Denoised(y, fitted, label, kept, support, threshold, calibration)
 
 
-def _best_basis(calibrations: dict[Any, Calibration]) -> Any:
-    """All are judged at one variance: the least, as a basis that suits the signal badly inflates it."""
-    trusted = {label: c for label, c in calibrations.items() if c.status == "ok"} or calibrations
-    variance = min(c.kappa for c in trusted.values())
-    scores = {label: (c.contrast + c.penalty * (variance / c.kappa)).min() for label, c in trusted.items()}
-    return min(scores, key=scores.__getitem__)
+def _rss(values: Floats, basis: Basis) -> Floats:
+    """What the 0, 1, 2, ... largest coefficients leave."""
+    sizes = np.abs(np.asarray(basis.forward(values.copy()), dtype=float))
+    sizes.sort()
+    return tail_squares(np.append(sizes[::-1], 0))
+
+
+def _shifted_fits(values: Floats, basis: Basis, cut: float, shifts: int) -> Iterator[Floats]:
+    """All but the unshifted one. An odd step near the golden section moves the fine and the coarse levels."""
+    step = int(0.618 * len(values)) | 1
+    for shift in range(step, shifts * step, step):
+        coef = basis.forward(np.roll(values, shift))
+        coef[np.abs(coef) < cut] = 0
+        yield np.roll(basis.inverse(coef), -shift)

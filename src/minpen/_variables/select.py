@@ -14,7 +14,7 @@ from minpen._selection import subset_sizes
 from minpen._selection.calibrate import calibrate_quietly
 from minpen._selection.doubts import warn_if_doubtful
 from minpen._selection.result import Calibration
-from minpen._variables import collections, dense
+from minpen._variables import collections, shrinkage
 from minpen._variables.collections import Subsets
 from minpen._variables.design import Design
 
@@ -25,15 +25,13 @@ METHODS = ("auto", "ordered", "complete", "lasso")
 SEARCH_BY_DEFAULT = 20
 SEARCH_LIMIT = 30
 MAX_WORK = 10**13  # Rows × columns × the smaller of the two.
-CLEAR_LEAD = 12  # In deviance.
-RIDGE_BETTER = "no sparse model: ridge regression on all the columns explains the response better"
-RIDGE_RETURNED = f"{RIDGE_BETTER}, and is returned. For a subset all the same, use method='lasso'"
+RETURNED = "{}, and is returned. For the subset all the same, use method={!r}"
 
 
 @public("minpen")
 @dataclass(frozen=True, eq=False, repr=False)
 class Selection(Result):
-    """The selected variables, refitted by least squares.
+    """The selected variables, refitted by least squares unless no subset stood out.
 
     Attributes
     ----------
@@ -45,11 +43,16 @@ class Selection(Result):
     names : tuple of str or None
         The names of all the columns, if X was a data frame.
     method : str
-        "ordered", "complete" or "lasso"; or "ridge" if no subset would do, and all columns are kept with
-        shrunken coefficients. `calibration` then describes the subsets that lost.
+        "ordered", "complete" or "lasso" for least squares on a subset. If none stood out, the shrunken fit
+        that replaced it: "shrunken lasso", or "ridge", which keeps every column.
     calibration : Calibration
         One row per size, from 0. The contrast is the residual sum of squares, and `kappa` estimates
         the variance of the noise.
+    subset : ndarray of int
+        The subset that `calibration` selects. It is `support`, unless the fit is shrunken.
+    standardized_coef : ndarray
+        `coef`, in standard deviations of y per standard deviation of the column; without an intercept,
+        in root mean squares. Results stored by release 0.1.0 have None here and in `subset`.
     """
 
     support: Ints
@@ -58,10 +61,12 @@ class Selection(Result):
     names: tuple[str, ...] | None
     method: str
     calibration: Calibration
+    subset: Ints | None = None
+    standardized_coef: Floats | None = None
 
     def predict(self, X: ArrayLike) -> Floats:
         """The fitted response for each row of X, which has the same columns as before."""
-        names, table = _names(X), as_floats(X, "X", (2,))
+        names, table = _names(X), _as_table(X)
         if table.shape[1] != len(self.coef):
             raise ValueError(f"X has {table.shape[1]} columns, but the selection was among {len(self.coef)}")
         if names and self.names and names != self.names:
@@ -69,7 +74,7 @@ class Selection(Result):
         return table[:, self.support] @ self.coef[self.support] + self.intercept
 
     def plot(self, ax: Any = None) -> Figure:
-        """Draw the coefficients and the penalised criterion; on `ax`, as many as fit."""
+        """Draw the standardised coefficients and the penalised criterion; on `ax`, as many as fit."""
         from minpen._plots.variables import plot_selection
 
         return plot_selection(self, ax)
@@ -83,6 +88,9 @@ class Selection(Result):
         ]
         if len(self.support) > 20:
             lines.append(f"  and {len(self.support) - 20} more")
+        if self.subset is not None and self.method not in METHODS:
+            best = ", ".join(str(self.names[j] if self.names else j) for j in self.subset[:20])
+            lines.append(f"  best subset: {best or 'none'}{', ...' * (len(self.subset) > 20)}")
         if self.calibration.status != "ok":
             lines.append(f"  status: {self.calibration.status}")
         return "\n".join(lines)
@@ -103,7 +111,7 @@ def select_variables(
         The subsets to choose among. "ordered": the first D columns. "complete": all subsets, for
         orthogonal columns or at most 30 others. "lasso": supports along the Lasso path and their
         prunings; needs scikit-learn. "auto" is "complete" for orthogonal columns or at most 20 others,
-        and "lasso" beyond; it turns to ridge regression if that clearly beats every subset.
+        and "lasso" beyond; if no subset stands out, it returns a shrunken fit instead, with a warning.
     intercept : bool
         Whether every model has a constant term.
     factor : float
@@ -117,6 +125,19 @@ def select_variables(
     -----
     CalibrationWarning
         If no sparse model stands out. The calibration's `status` says why.
+
+    References
+    ----------
+    Birgé, L. and Massart, P. (2007). Minimal penalties for Gaussian model selection. Probability
+    Theory and Related Fields 138.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(100, 10))
+    >>> y = 2 * X[:, 3] - X[:, 7] + rng.normal(size=100)
+    >>> select_variables(X, y).support
+    array([3, 7])
     """
     check_choice(method, "method", METHODS)
     factor = as_positive(factor, "factor")
@@ -134,20 +155,28 @@ def select_variables(
     else:
         subsets, calibration = _select_any(design, method, orthogonal, factor)
 
-    subset = np.sort(subsets.orders[calibration.index][: calibration.index])
+    support = subset = np.sort(subsets.orders[calibration.index][: calibration.index])
     values = design.least_squares(subset)
     if method != "ordered" and not orthogonal and len(subsets.rss) > 1:
-        lead, ridge = _lead_of_ridge(design, subset, calibration)
-        # The more columns there are, the more is lost by keeping them all, and the less ridge can predict.
-        if automatic and lead > max(CLEAR_LEAD, 4 * np.log(design.p) * max(1, design.p / (2 * design.n))):
-            method, subset, values = "ridge", np.arange(design.p), ridge
-            calibration = replace(calibration, status=RIDGE_RETURNED)
-        elif lead > CLEAR_LEAD:
-            calibration = replace(calibration, status=RIDGE_BETTER)
+        fit, status = shrinkage.rival(design, subset, calibration, subsets.lasso_path, replace=automatic)
+        if fit:
+            status, support = RETURNED.format(status, method), np.flatnonzero(fit.coef)
+            method, values = fit.method, fit.coef[support]
+        calibration = replace(calibration, status=status)
     calibration = subset_sizes.in_units(calibration, design.units[-1])
     warn_if_doubtful(calibration)
+    coef, constant = design.to_caller(support, values)
+    standardized = np.zeros_like(coef)
+    standardized[design.columns[support]] = values
     return Selection(
-        design.columns[subset], *design.to_caller(subset, values), _names(X), method, calibration
+        design.columns[support],
+        coef,
+        constant,
+        _names(X),
+        method,
+        calibration,
+        design.columns[subset],
+        standardized,
     )
 
 
@@ -197,22 +226,10 @@ def _select_any(design: Design, method: str, orthogonal: bool, factor: float) ->
     return subsets, choose(subsets.rss)
 
 
-def _lead_of_ridge(design: Design, subset: Ints, calibration: Calibration) -> tuple[float, Floats]:
-    """By how much deviance ridge regression beats the penalised subset, and its coefficients."""
-    # The subset can absorb the signs of further signal: if it is the larger of two minima, or p is near n.
-    square = not subset_sizes.can_measure_noise(design.n, design.p) and design.p < 1.5 * design.n
-    absorbed = calibration.status.startswith("two minima") or (square and len(subset) <= 0.4 * design.n)
-    if not (absorbed or dense.leaves_signal(design, subset)):
-        return 0, np.empty(0)
-    deviance, coef = dense.ridge_regression(design)
-    rss = calibration.contrast[: len(subset) + 1]
-    return subset_sizes.penalised_deviance(rss, design.n, design.p, calibration.factor).min() - deviance, coef
-
-
 def _observed(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
     if hasattr(X, "toarray"):
         raise ValueError("X is a sparse matrix, and its columns must be centred: pass X.toarray()")
-    X, y = as_floats(X, "X", (2,)), as_floats(y, "y", (1, 2))
+    names, X, y = _names(X), _as_table(X), as_floats(y, "y", (1, 2))
     if y.size != len(y):
         raise ValueError(f"y must have one column, but has shape {y.shape}")
     if len(X) != len(y):
@@ -223,11 +240,21 @@ def _observed(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
     observed = ~np.isnan(y)
     incomplete = np.flatnonzero(np.isnan(X).any(axis=1) & observed)
     if len(incomplete):
-        row, column = incomplete[0], np.isnan(X[incomplete[0]]).argmax()
+        row, place = incomplete[0], np.isnan(X[incomplete[0]]).argmax()
+        column = repr(names[place]) if names else place
         raise ValueError(f"X is missing at row {row}, column {column}: fill it in, or drop the row or column")
     if observed.sum() < 3:
         raise ValueError(f"y needs at least 3 observed values, but has {observed.sum()}")
     return (X, y) if observed.all() else (X[observed], y[observed])
+
+
+def _as_table(X: Any) -> Floats:
+    try:
+        return as_floats(X, "X", (2,))
+    except ValueError:
+        for place, name in enumerate(_names(X) or ()):  # To name the column at fault.
+            as_floats(X.iloc[:, place] if hasattr(X, "iloc") else X[name], f"column {name!r} of X")
+        raise
 
 
 def _names(X: object) -> tuple[str, ...] | None:
