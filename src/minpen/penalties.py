@@ -347,7 +347,8 @@ def _sizes(values: ArrayLike, name: str = "dimension") -> Floats:
 # For d segments of n points. The likelihood criteria count the d - 1 positions as parameters.
 _LEAST_SQUARES: dict[str, Callable[[Ints, int], Floats]] = {
     "mallows_cp": lambda d, n: mallows_cp(d),
-    "birge_massart": lambda d, n: birge_massart(d, log_binomial(n - 1, d - 1)),
+    # Beyond n / 2 the count would fall again, and let every point be a segment.
+    "birge_massart": lambda d, n: birge_massart(d, log_binomial(n - 1, np.minimum(d - 1, (n - 1) // 2))),
     "lebarbier": lebarbier,
 }
 _LIKELIHOOD: dict[str, Callable[[Ints, int], Floats]] = {
@@ -356,7 +357,7 @@ _LIKELIHOOD: dict[str, Callable[[Ints, int], Floats]] = {
     "bic": lambda d, n: bic(2 * d - 1, n),
     "modified_bic": lambda d, n: bic(2 * d - 1, n) + np.log(n - d + 1),  # The least over all lengths.
 }
-_CLASSICAL = _LEAST_SQUARES | _LIKELIHOOD
+CLASSICAL = _LEAST_SQUARES | _LIKELIHOOD
 
 
 def select(path: _Path[_Model], penalty: str, *, variance: float | None = None, factor: float = 2) -> _Model:
@@ -403,7 +404,17 @@ def select(path: _Path[_Model], penalty: str, *, variance: float | None = None, 
     >>> fit.changepoints, len(fit.calibration.contrast)
     (array([100, 200]), 100)
     """
-    check_choice(penalty, "penalty", ("slope", *_CLASSICAL))
+    fit, doubt = select_quietly(path, penalty, variance, factor)
+    if doubt != "ok":
+        warnings.warn(doubt, CalibrationWarning, stacklevel=2)
+    return fit
+
+
+def select_quietly(
+    path: _Path[_Model], penalty: str, variance: float | None, factor: float
+) -> tuple[_Model, str]:
+    """`select`, which returns its doubt or "ok" instead of warning. Not public."""
+    check_choice(penalty, "penalty", ("slope", *CLASSICAL))
     if (variance is not None) if penalty == "slope" else (factor != 2):
         raise ValueError("factor applies only to penalty 'slope', and variance only to the others")
     sizes = np.flatnonzero(np.isfinite(path.costs)) + 1
@@ -420,10 +431,10 @@ def select(path: _Path[_Model], penalty: str, *, variance: float | None = None, 
         size, doubt = int(sizes[_minimise(path, penalty, sizes, costs, variance)]), "ok"
     if sizes[0] < size == sizes[-1] < path.n_samples // 2:
         doubt = f"too few large models: {penalty} selects all {size} segments of the path. Raise max_segments"
-    if doubt != "ok":
-        warnings.warn(doubt, CalibrationWarning, stacklevel=2)
     fit = path.segmentation(size)
-    return replace(fit, calibration=replace(calibration, status=doubt)) if penalty == "slope" else fit
+    if penalty == "slope":
+        fit = replace(fit, calibration=replace(calibration, status=doubt))
+    return fit, doubt
 
 
 def _minimise(path: _Path[Any], penalty: str, sizes: Ints, costs: Floats, variance: float | None) -> int:
@@ -436,7 +447,7 @@ def _minimise(path: _Path[Any], penalty: str, sizes: Ints, costs: Floats, varian
         deviance = costs / costs[pilot] * max(n - sizes[pilot], 1)
     else:
         deviance = np.where(sizes <= max(n // 2, sizes[0]), n * np.log(costs), np.inf)
-    scores = deviance + _CLASSICAL[penalty](sizes, n)
+    scores = deviance + CLASSICAL[penalty](sizes, n)
     if penalty == "modified_bic":
         # The scores are lower bounds, so only the promising segmentations need tracing.
         traced = np.zeros(len(sizes), dtype=bool)

@@ -122,3 +122,21 @@ def test_a_path_that_is_all_signal_warns():
     for most in (10, 30, 40):
         with pytest.warns(minpen.CalibrationWarning, match="Raise max_segments"):
             assert penalties.select(minpen.segment_path(y, most), "slope").calibration.status != "ok"
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_segment_takes_a_name_and_needs_no_length_of_path(name):
+    y = np.repeat([0, 5] * 80, 8) + np.random.default_rng(0).standard_normal(1280)
+    for signal in (y, NOISY, [1.0, 2.0], np.ones(9)):
+        expected = penalties.select(minpen.segment_path(signal, len(signal)), name)
+        assert minpen.segment(signal, penalty=name).changepoints.tolist() == expected.changepoints.tolist()
+
+
+def test_segment_takes_a_name_with_a_likelihood_but_not_with_any_loss():
+    counts = np.random.default_rng(0).poisson(2 + 3 * STEPS)
+    assert minpen.segment(counts, loss="poisson", penalty="bic", min_size=5).n_segments == 4
+    assert minpen.segment(NOISY, loss="mean-variance", penalty="birge_massart").n_segments == 4
+    with pytest.raises(ValueError, match="variance="):
+        minpen.segment(NOISY, loss="kernel", penalty="bic")
+    with pytest.raises(ValueError, match="'modified_bic'"):
+        minpen.segment(NOISY, penalty="mbic")

@@ -8,6 +8,7 @@ from dataclasses import replace
 from numpy.typing import ArrayLike
 
 from minpen._arrays import as_count, as_positive, check_choice
+from minpen._changepoints.classical import segment_by_name
 from minpen._changepoints.default.method import segment_by_default
 from minpen._changepoints.losses import LOSSES
 from minpen._changepoints.losses.gaussian import Gaussian
@@ -27,7 +28,7 @@ def segment(
     loss: str = "gaussian",
     noise: str = "auto",
     factor: float = 2,
-    penalty: float | None = None,
+    penalty: float | str | None = None,
     n_segments: int | None = None,
     min_size: int = 1,
     workers: int | Executor = 1,
@@ -46,12 +47,13 @@ def segment(
     loss : {"gaussian", "poisson", "negative-binomial", "mean-variance", "kernel"}
         What may change: the mean, the rate of counts, the mean and the variance, or the distribution.
     noise : {"auto", "iid"}
-        "auto" copes with outliers, uneven noise and waves in one Gaussian channel. "iid" is the textbook
-        slope heuristic, which the other losses always use.
+        "auto" copes with outliers, uneven noise and waves in one Gaussian channel. "iid" is our variant of
+        the slope heuristic with no such stage, which the other losses always use.
     factor : float
         The penalty over the minimal one. Raise it for fewer changes.
-    penalty : float, optional
-        Instead, minimise ``cost + penalty * number of changes`` on the data as given.
+    penalty : float or str, optional
+        Instead, minimise ``cost + penalty * number of changes`` on the data as given. Or name a classical
+        penalty of `penalties.select`, such as "bic", "modified_bic" or "lebarbier".
     n_segments : int, optional
         Instead, find the best segmentation of this size on the data as given.
     min_size : int
@@ -81,6 +83,8 @@ def segment(
     solver = LOSSES[loss](data, penalty is None)
     solver = replace(solver, progress=True) if progress else solver
     min_size = max(min_size, solver.least_size)
+    if isinstance(penalty, str):
+        return segment_by_name(data, loss, penalty, solver, min_size, progress)
     if penalty is not None:
         penalty = min(solver.from_caller(as_positive(penalty, "penalty", or_zero=True)), HUGE_PENALTY)
         [(cost, starts)], calibration = solver.penalised([penalty], min_size, workers), None
