@@ -32,6 +32,7 @@ def test_far_clusters_are_not_rounded_values(centres, distance):
 def test_rounding_is_found_inside_far_clusters_and_under_errors_of_arithmetic():
     assert minpen.histogram(np.round(3 * NORMAL) + 1e6 * (np.arange(1200) % 2)).resolution == (1,)
     assert minpen.histogram((np.arange(1200) < 300) + 1e-14 * NORMAL).counts.tolist() == [900, 300]
+    assert minpen.histogram(1e15 + NORMAL + 1e6 * (np.arange(1200) % 2)).counts.sum() == 1200
 
 
 @pytest.mark.parametrize("bins", BINS)

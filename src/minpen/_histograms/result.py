@@ -150,6 +150,11 @@ def _widths(edges: Any) -> Floats:
 
 
 def _brief(value: Any) -> str:
+    if isinstance(value, np.datetime64):
+        return str(np.datetime_as_string(value, "auto"))
+    if isinstance(value, np.timedelta64) and np.datetime_data(value.dtype)[0] not in "YM":
+        whole = (value.astype(f"m8[{unit}]") for unit in ("D", "h", "m", "s", "ms", "us"))
+        return str(next((coarse for coarse in whole if coarse == value), value))
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 

@@ -76,16 +76,20 @@ def gaps_between_values(x: Floats) -> Bools:
         n_values = int(np.count_nonzero(apart)) + 1
         if n_values <= 0.75 * assumed:
             assumed = n_values  # With fewer distinct values, the usual gap is wider.
-        elif assumed < len(x) and _are_clusters(gaps[middle], apart[middle], max(noise, JITTER * span)):
-            span, assumed = float(gaps[middle] @ ~apart[middle]), len(x)  # Leaves out the space between them.
-        else:
+            continue
+        # Far clusters are measured again without the space between them.
+        inside = float(gaps[middle] @ ~apart[middle]) if assumed < len(x) else span
+        if inside >= span / 2 or not _are_clusters(
+            gaps[middle], apart[middle], inside, max(noise, JITTER * span)
+        ):
             return apart
+        span, assumed = inside, len(x)
 
 
-def _are_clusters(gaps: Floats, apart: Bools, jitter: float) -> bool:
+def _are_clusters(gaps: Floats, apart: Bools, inside: float, jitter: float) -> bool:
     """Whether groups of near-ties hold several values each, and are too few or too uneven for rounding."""
     between = gaps[apart]
-    if not 0 < len(between) < MANY_VALUES or gaps @ ~apart <= jitter * (len(between) + 1):
+    if not 0 < len(between) < MANY_VALUES or inside <= jitter * (len(between) + 1):
         return False
     steps = between / between.min()
     is_lattice = len(between) >= FEWEST_STEPS and np.abs(steps - steps.round()).max() < TOLERANCES[1]

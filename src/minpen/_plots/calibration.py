@@ -40,6 +40,8 @@ def draw_slope(ax: Axes, calibration: Calibration) -> None:
     ax.plot(x, y, _style(x), color=MODELS, linewidth=0.8, label="models")
     if calibration.fitted_range or calibration.choices:
         low, high = calibration.fitted_range or curve.span(curve.large())
+        if not calibration.fitted_range:  # No line was fitted, so draw it among the models taken for noise.
+            low = max(low, calibration.complexity[calibration.index])
         fitted = (low <= x) & (x <= high)
         level = y + calibration.kappa * curve.shape
         line = np.median(level[fitted] if fitted.any() else level[-1]) - calibration.kappa * curve.shape

@@ -21,7 +21,7 @@ CORRELATED = 0.3  # A squared correlation.
 LEAST_INSTABILITY = 0.5  # In noise variances.
 INSTABILITY_PRICE = 5  # In deviance, per noise variance beyond that. Both were chosen by trial.
 RIDGE_BETTER = "no sparse model: ridge regression on all the columns explains the response better"
-UNSTABLE = "no one subset stands out: others fit about as well, so a shrunken fit should predict better"
+UNSTABLE = "no one subset stands out: a shrunken fit should predict better"
 
 
 class Shrunken(NamedTuple):
