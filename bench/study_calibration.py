@@ -57,14 +57,23 @@ def on_change_points(runs):
     for _ in range(runs):
         path = minpen.segment_path(STEPS + rng.standard_normal(len(STEPS)), 150)
         fits = {name: penalties.select(path, name, variance=1) for name in PENALTIES}
-        shape = penalties.lebarbier(np.arange(1, 51), len(STEPS))
-        index = minpen.calibrate(path.costs[:50], shape, np.arange(1, 51), len(STEPS)).index
-        fits["`calibrate`, variance unknown"] = path.segmentation(index + 1)
+        fits["slope, variance unknown"] = penalties.select(path, "slope")
         for name, fit in fits.items():
             found[name].append((fit.n_segments, fit.n_segments == 5, np.sum((fit.fitted - STEPS) ** 2)))
     for name, results in found.items():
         segments, right, error = np.mean(results, axis=0)
         yield name, f"{segments:.1f}", f"{right:.0%}", f"{error:.0f}"
+
+
+def by_path_length(runs):
+    """How often exactly 5 segments are selected, with the curve of noise and with Lebarbier's shape."""
+    signals = STEPS + np.random.default_rng(0).standard_normal((runs, len(STEPS)))
+    for most in (25, 100, 250):
+        sizes = np.arange(1, most + 1)
+        paths, shape = [minpen.segment_path(y, most) for y in signals], penalties.lebarbier(sizes, len(STEPS))
+        ours = np.mean([penalties.select(path, "slope").n_segments == 5 for path in paths])
+        plain = np.mean([minpen.calibrate(path.costs, shape, sizes).index == 4 for path in paths])
+        yield str(most), f"{ours:.0%}", f"{plain:.0%}"
 
 
 def print_table(headings, rows):
@@ -107,6 +116,9 @@ def main():
     print_table(["Method", "Loss / oracle's", "Mean κ / σ²"], by_method(*models))
     print_table(
         ["Penalty", "Mean segments", "Exactly 5", "Squared error"], on_change_points(args.runs // 50 + 1)
+    )
+    print_table(
+        ["max_segments", "select", "calibrate, Lebarbier's shape"], by_path_length(args.runs // 50 + 1)
     )
     if args.plot:
         plot(dimensions, ratios, args.plot)

@@ -77,15 +77,7 @@ RULES = {
         for rule in ("auto", "fd", "scott", "sturges", "doane", "rice", "sqrt", "stone")
     },
 }
-DETAILED = (
-    "over-penalised AIC",
-    "AIC",
-    "AICc",
-    "Birgé–Rozenholc",
-    "numpy auto",
-    "numpy scott",
-    "numpy stone",
-)
+DETAILED = ("AIC", "Birgé–Rozenholc", "numpy auto", "numpy scott", "numpy stone")
 
 TARGETS = {  # The mean and the noise's standard deviation, for x uniform on [0, 1].
     "sine": (lambda x: np.sin(np.pi * x), lambda x: 1),
@@ -105,7 +97,7 @@ def print_table(title, header, rows):
 
 
 def per_mille(values):
-    return ["∞" if np.isinf(value) else f"{1000 * value:.{1 if value >= 0.001 else 2}f}" for value in values]
+    return [f"{1000 * value:.{1 if value >= 0.001 else 2}f}" for value in values]
 
 
 def study_densities(runs):
@@ -121,31 +113,19 @@ def study_densities(runs):
     ratios = hellinger.mean(axis=(0, 2)) / hellinger.mean(axis=(0, 2))[:, :1]
     infinite = np.isinf(kullback).mean(axis=(0, 2))
     print_table(
-        "Mean squared Hellinger distance over the default's (share of infinite Kullback–Leibler losses)",
-        ["Rule", *(f"n = {n}" for n in SIZES)],
+        "Mean squared Hellinger distance over the default's, and share of histograms with an empty bin",
+        ["Rule", *(f"n = {n}" for n in SIZES[::2]), "Empty bin"],
         [
-            [
-                rule,
-                *(
-                    f"{ratio:.2f} ({share:.0%})"
-                    for ratio, share in zip(ratios[:, k], infinite[:, k], strict=True)
-                ),
-            ]
+            [rule, *(f"{ratio:.2f}" for ratio in ratios[::2, k]), f"{infinite[:, k].mean():.0%}"]
             for k, rule in enumerate(RULES)
         ],
     )
-    shown = [list(RULES).index(rule) for rule in DETAILED]
-    for title, table in (
-        ("Median Kullback–Leibler loss × 1000", np.median(kullback, axis=2)),
-        ("Mean squared Hellinger distance × 1000", hellinger.mean(axis=2)),
-    ):
-        rows = [
-            [name, n, *per_mille(table[i, j, shown])]
-            for i, name in enumerate(DENSITIES)
-            for j, n in enumerate(SIZES)
-            if n in SIZES[::2]
-        ]
-        print_table(title, ["Density", "n", *DETAILED], rows)
+    shown, largest = [list(RULES).index(rule) for rule in DETAILED], hellinger[:, -1].mean(axis=1)
+    print_table(
+        f"Mean squared Hellinger distance × 1000, at n = {SIZES[-1]}",
+        ["Density", "Default", *DETAILED],
+        [[name, *per_mille(row[[0, *shown]])] for name, row in zip(DENSITIES, largest, strict=True)],
+    )
 
 
 def study_regressograms(runs):
