@@ -4,11 +4,14 @@ BINS=30000000 adds that size to the large genomes. CNVkit is found as cnvkit.py 
 """
 
 import os
+import runpy
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import polars as pl
 import pytest
 from memory import peak_mb
 
@@ -71,3 +74,31 @@ def test_cohort(benchmark, genome, tmp_path, tool, workers):
     benchmark.group = "200 samples of 19,000 bins to one .seg"
     paths = [shutil.copy(genome(19_000, seed=n % 10), tmp_path / f"s{n}.cnr") for n in range(200)]
     measure(benchmark, [*MINPEN, *paths, "-o", tmp_path / "out.seg", "--workers", workers])
+
+
+@pytest.mark.parametrize(
+    ("size", "options"), [(200, []), (200, ["--shared-noise"]), (2000, ["--shared-noise"])], ids=str
+)
+def test_shared_noise(benchmark, tmp_path, size, options):
+    benchmark.group = "samples of 25,000 bins to one .seg"
+    simulate, rng = runpy.run_path(SIMULATE[1])["simulate"], np.random.default_rng(0)
+    genomes = [simulate(25_000, seed) for seed in range(20)]
+    n_bins = genomes[0].height
+    patterns = rng.normal(0, 0.07, (8, n_bins // 10 + 1)).repeat(10, axis=1)[:, :n_bins]
+    paths = [tmp_path / f"s{n}.cnr" for n in range(size)]
+    for n, path in enumerate(paths):
+        noise = rng.normal(size=8) @ patterns + rng.normal(0, 0.15, n_bins)
+        bins = genomes[n % 20].with_columns(log2=genomes[n % 20]["truth"] + noise).drop("truth")
+        bins.write_csv(path, separator="\t", float_precision=5)
+    measure(benchmark, [*MINPEN, *paths, "-o", tmp_path / "out.seg", *options], rounds=1)
+    shutil.rmtree(tmp_path)
+
+
+def test_joint_cells(benchmark, tmp_path):
+    benchmark.group = "1,000 cells of 5,000 bins, jointly"
+    rng, at = np.random.default_rng(0), np.arange(5000)
+    clones = np.repeat(rng.choice([4, 8, 12], (4, 40), p=[0.15, 0.7, 0.15]), 125, axis=1)
+    cells = {f"cell{n}": rng.poisson(clones[n % 4] * rng.uniform(0.5, 2)) for n in range(1000)}
+    places = {"chromosome": at // 230 + 1, "start": at % 230 * 500_000, "end": (at % 230 + 1) * 500_000}
+    pl.DataFrame(places | cells).write_csv(tmp_path / "cells.csv")
+    measure(benchmark, [*MINPEN, tmp_path / "cells.csv", "--joint", "-o", tmp_path / "out.seg"], rounds=2)

@@ -17,6 +17,7 @@ from minpen._errors import describe
 from minpen._files.source import is_path, source_name
 from minpen._workers import map_tasks
 
+MOST_PENDING = 256  # A task may carry megabytes that were learned from the cohort.
 # From a source and its name to its samples: the name of each, and a function that builds it.
 Load = Callable[[Any, str], Sequence[tuple[str, Callable[[], Any]]]]
 
@@ -48,23 +49,33 @@ class Batch:
     """
 
     def __init__(
-        self, load: Load, job: Callable[..., Any], sources: Sequence[Any], workers: int | Executor
+        self, run: Callable[[Outcome], list[Outcome]], tasks: list[Outcome], workers: int | Executor
     ) -> None:
+        self._run, self._tasks = run, tasks
         self._workers = workers if isinstance(workers, Executor) else as_count(workers, "workers")
-        self._run: Callable[[Outcome], list[Outcome]]
+
+    @classmethod
+    def of_samples(cls, job: Callable[..., Any], samples: list[Outcome], workers: int | Executor) -> Batch:
+        if len(samples) > 1:
+            return cls(partial(_run_sample, job), samples, workers)
+        threads, pool = (1, workers) if isinstance(workers, Executor) else (as_count(workers, "workers"), 1)
+        return cls(partial(_run_sample, partial(job, workers=threads)), samples, pool)
+
+    @classmethod
+    def of_sources(
+        cls, load: Load, job: Callable[..., Any], sources: Sequence[Any], workers: int | Executor
+    ) -> Batch:
         if len(sources) == 1:
-            self._tasks = _load_samples(load, Outcome(source_name(sources[0]), answer=sources[0]))
-            if len(self._tasks) == 1 and not isinstance(workers, Executor):
-                job, self._workers = partial(job, workers=workers), 1
-            self._run = partial(_run_sample, job)
-        else:  # A worker elsewhere may have another working directory.
-            self._tasks = [
-                Outcome(source_name(source), answer=os.path.join(os.getcwd(), source))
-                if is_path(source)
-                else Outcome(f"table {number}", answer=source)
-                for number, source in enumerate(sources, 1)
-            ]
-            self._run = partial(_run_source, load, job)
+            return cls.of_samples(
+                job, _load_samples(load, Outcome(source_name(sources[0]), answer=sources[0])), workers
+            )
+        tasks = [  # A worker elsewhere may have another working directory.
+            Outcome(source_name(source), answer=os.path.join(os.getcwd(), source))
+            if is_path(source)
+            else Outcome(f"table {number}", answer=source)
+            for number, source in enumerate(sources, 1)
+        ]
+        return cls(partial(_run_source, load, job), tasks, workers)
 
     def __len__(self) -> int:
         return len(self._tasks)
@@ -123,7 +134,10 @@ def _map_retrying(
         for index, task in enumerate(tasks):
             try:
                 with suppress(Exception):  # A task that is refused fails in its turn.
-                    futures.extend(pool.submit(run, later) for later in tasks[index + len(futures) :])
+                    futures.extend(
+                        pool.submit(run, later)
+                        for later in tasks[index + len(futures) : index + MOST_PENDING]
+                    )
                 if (future := futures.popleft() if futures else pool.submit(run, task)).exception():
                     wait(futures)
                     while futures and isinstance(futures[-1].exception(), BrokenExecutor):

@@ -1,5 +1,6 @@
 """Errors that name their source, and the option that would decide them."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -22,8 +23,11 @@ def naming(name: str) -> Iterator[None]:
         raise
 
 
-def describe(error: BaseException) -> str:
-    """What went wrong, without the name of an OSError's file."""
-    if isinstance(error, MemoryError):
-        return "out of memory"
-    return getattr(error, "strerror", None) or str(error)
+def describe(error: BaseException, source: str | None = None) -> str:
+    """Names the file of an OSError, unless that is the `source`, which the caller names."""
+    if isinstance(error, OSError) and error.strerror:
+        is_named = not error.filename or (
+            source and os.path.abspath(source) == os.path.abspath(error.filename)
+        )
+        return error.strerror if is_named else f"{error.filename}: {error.strerror}"
+    return "out of memory" if isinstance(error, MemoryError) else str(error)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any
 
@@ -11,14 +11,21 @@ import numpy as np
 import polars as pl
 
 from minpen._changepoints.result import Segmentation
+from minpen._changepoints.segment import segment
+from minpen._errors import naming
+from minpen._files.alleles import read_counts
 from minpen._files.columns import Reading
 from minpen._files.formats import read_table
+from minpen._files.source import source_name
+from minpen._genomes.alleles import Sites, sites_of_column, sites_of_counts
 from minpen._genomes.bins import Bins, bins_builder
+from minpen._genomes.cleaning import Cleaning
 from minpen._genomes.genome import Genome
 from minpen._genomes.segment import segment_sample
-from minpen._samples import Sample, Segmented, split_samples
+from minpen._samples import COUNT_LOSSES, Sample, Segmented, split_samples
 from minpen._series import Series, segment_series, series_builder
 
+PER_SAMPLE = "{sample}"
 Samples = list[tuple[str, Callable[[], Sample]]]
 
 
@@ -45,11 +52,51 @@ def _fail(error: Exception, *_: Any) -> Sample:
     raise error
 
 
-def segment_any(sample: Sample, segment: partial[Segmentation], max_gap: float | None) -> Segmented:
-    if isinstance(sample, Bins):
-        return segment_sample(sample, segment, max_gap)
-    assert isinstance(sample, Series)
-    return segment_series(sample, segment)
+def as_bins(sample: Sample) -> Bins:
+    if not isinstance(sample, Bins):
+        raise ValueError(
+            "normals, tracks, alleles, shared noise and excluded regions need a table with chromosomes"
+        )
+    return sample
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What is done to every sample."""
+
+    max_gap: float | None = None
+    cleaning: Cleaning = field(default_factory=Cleaning)
+    alleles: Any = None  # a table, or a path that may have PER_SAMPLE
+
+    def segment(self, sample: Sample, method: partial[Segmentation]) -> Segmented:
+        aids = [*vars(self.cleaning).values(), self.alleles]
+        if isinstance(sample, Series) and all(
+            aid is None or (isinstance(aid, tuple) and not aid) for aid in aids
+        ):
+            return segment_series(sample, method)
+        bins = self.cleaning.apply(as_bins(sample), segment, self.max_gap)
+        if bins.removed is not None and method.keywords.get("loss") in COUNT_LOSSES:
+            raise ValueError("counts are no longer whole once their bias is removed; use the default loss")
+        return segment_sample(bins, method, self.max_gap, self._sites(bins))
+
+    def _sites(self, bins: Bins) -> Sites | None:
+        if bins.baf is not None:
+            sites = sites_of_column(bins.baf)
+        elif self.alleles is not None:
+            source = (
+                self.alleles.replace(PER_SAMPLE, bins.sample)
+                if isinstance(self.alleles, str)
+                else self.alleles
+            )
+            with naming(source_name(source)):
+                sites = sites_of_counts(read_counts(source, bins.sample), bins)
+        elif bins.counts is not None:
+            sites = sites_of_counts(bins.counts, bins)
+        else:
+            return None
+        if not bins.usable()[sites.bin].any():
+            raise ValueError("no heterozygous site with enough reads lies on or near the bins")
+        return sites
 
 
 def with_chromosome(rows: pl.DataFrame) -> pl.DataFrame:

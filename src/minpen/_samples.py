@@ -34,6 +34,8 @@ class Sample(ABC):
     drop_low_coverage: bool = False
     input_format: str = ""
     note: str = ""
+    covariates: Floats | None = None  # a column for each
+    left_out: dict[str, Bools] | None = None  # by cause
     unit: ClassVar[str]
 
     @abstractmethod
@@ -58,6 +60,8 @@ class Sample(ABC):
             low = value < LOW_LOG2 if self.scale in (None, "log2") else value <= 0
             low |= False if self.depth is None else ~(self.depth.to_numpy() > 0)
             causes["low_coverage"] = low & ~np.logical_or.reduce(list(causes.values()))
+        for cause, mask in (self.left_out or {}).items():
+            causes[cause] = mask & ~np.logical_or.reduce(list(causes.values()))
         return causes
 
     def usable(self) -> Bools:
@@ -67,7 +71,7 @@ class Sample(ABC):
         """Counts the rows that are skipped, and refuses what the loss would place only among the others."""
         skipped = {cause: int(np.count_nonzero(mask)) for cause, mask in self.skipped().items()}
         if sum(skipped.values()) == len(self.value):
-            raise ValueError("every value is missing, infinite or of zero weight")
+            raise ValueError("every value is missing, infinite, of zero weight or left out")
         if loss in COUNT_LOSSES and self.value.ndim == 1:
             for row in np.flatnonzero(
                 self.usable() & ((self.value < 0) | (self.value != np.rint(self.value)))
@@ -90,7 +94,7 @@ def split_samples(table: Table, reading: Reading) -> Iterator[tuple[Table, dict[
         table.refuse(labels.is_null(), by, "is not a sample's name")
         groups = table.rows.with_columns(labels).partition_by(by, as_dict=True)
         parts = {str(label): replace(table, rows=rows) for (label,), rows in groups.items()}
-    by_column = table.columns_are_samples and not reading.joint
+    by_column = table.columns_are_samples and not (reading.joint and "chromosome" not in table.roles)
     if reading.sample and (len(parts) > 1 or (by_column and len(table.values) > 1)):
         raise ValueError("there are several samples, so one name cannot serve")
     for label, part in parts.items():
@@ -116,6 +120,9 @@ def shared_fields(table: Table, reading: Reading, name: str) -> dict[str, Any]:
         "drop_low_coverage": reading.drop_low_coverage,
         "input_format": table.format,
         "note": table.note,
+        "covariates": np.column_stack(list(map(table.numbers, table.covariates)))
+        if table.covariates
+        else None,
     }
 
 

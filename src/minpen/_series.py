@@ -46,6 +46,10 @@ class Series(Sample):
 
 def series_builder(table: Table, reading: Reading) -> Callable[[str, list[str]], Series]:
     """A function from a sample's name and columns to its series."""
+    if reading.joint and (reading.scale or reading.drop_low_coverage):
+        raise ValueError(
+            "the columns of a series are segmented jointly as they are, with no scale or low coverage"
+        )
     dates = table.labels(table.roles["date"]).str.strip_chars() if "date" in table.roles else None
 
     def build(name: str, columns: list[str]) -> Series:
@@ -65,7 +69,7 @@ def segment_series(series: Series, segment: partial[Segmentation]) -> Segmented:
     if skipped.get("low_coverage"):
         weights = np.where(usable, 1.0 if weights is None else weights, 0.0)
     origin = Origin(dates=_plain_dates(series.dates), names=series.channels)
-    fit = segment(replace(observe(series.value, weights, None), origin=origin))
+    fit = segment(replace(observe(series.value, weights, None), origin=origin), covariates=series.covariates)
     reference = find_reference(series.value[usable], None, series.scale)
     means, at = log2_ratio(fit.means, reference), fit.changepoints
     segments = {

@@ -12,16 +12,16 @@ from typing import Any
 import polars as pl
 
 from minpen._arrays import as_positive, check_choice
-from minpen._batch import Batch
 from minpen._changepoints.result import Segmentation
 from minpen._changepoints.segment import segment
+from minpen._cohort import Aids, prepare, start_batch
 from minpen._errors import describe, naming
 from minpen._files.columns import ROLES, Reading
 from minpen._files.formats import FORMATS
 from minpen._files.source import is_path, source_name
 from minpen._files.table import DECIMALS
 from minpen._genomes.genome import Genome
-from minpen._pipeline import as_genome, read_samples, segment_any, with_chromosome
+from minpen._pipeline import Plan, as_genome, read_samples, with_chromosome
 from minpen._samples import SCALES, Sample
 
 __all__ = ["CohortError", "Genome", "segment_bins", "segment_genome"]
@@ -53,6 +53,12 @@ def segment_bins(
     max_gap: float | None = None,
     input_format: str | None = None,
     decimal: str | None = None,
+    covariates: Any = None,
+    normals: Any = None,
+    alleles: Any = None,
+    exclude: Any = None,
+    shared_noise: bool = False,
+    joint: bool = False,
     workers: int | Executor = 1,
     **options: Any,
 ) -> Any:
@@ -77,6 +83,19 @@ def segment_bins(
         Such as "bedgraph" for a table of run-length coverage. By default it is recognised.
     decimal : {".", ","}, optional
         The decimal mark, where a number such as 1.627 could mean two things.
+    covariates : list, optional
+        Columns of `bins`, or files or tables of tracks such as GC content, whose smooth effect is removed.
+    normals : list, optional
+        Files or tables of normal samples on the same bins, against which each sample is measured.
+    alleles : str, path or DataFrame, optional
+        A column of allele fractions, or a VCF, GATK's allelic counts or FACETS' snp-pileup, which is then
+        segmented with the depth. "{sample}" in a path stands for each sample's name.
+    exclude : path or DataFrame, optional
+        Regions, as in BED. The bins that touch them are skipped.
+    shared_noise : bool
+        Learn the noise that the samples share, and remove it from each.
+    joint : bool
+        Find change points that all samples share.
     workers : int or concurrent.futures.Executor
         A number of threads, or where to run the samples. The result does not depend on it.
     **options
@@ -85,17 +104,16 @@ def segment_bins(
     Returns
     -------
     DataFrame
-        Columns sample, chromosome, start, end (0-based, half-open), bins and mean. It is a pandas table
-        if the input is one, and otherwise a polars table.
+        Columns sample, chromosome, start, end (0-based, half-open), bins, mean, and the mean's 95%
+        interval ci_lo and ci_hi; with alleles, also baf and sites. It is a pandas table if the input is
+        one, and otherwise a polars table.
 
     Raises
     ------
     CohortError
         After all samples were tried, if any failed. It is a ValueError that holds the others' segments.
     """
-    sources = (
-        [bins] if is_path(bins) or hasattr(bins, "collect_schema") or hasattr(bins, "iloc") else list(bins)
-    )
+    sources = _as_list(bins)
     if not sources:
         raise ValueError("bins is empty")
     how: dict[str, Any] = {
@@ -103,13 +121,14 @@ def segment_bins(
         "decimal": decimal,
         "is_only_source": len(sources) == 1,
     }
-    reading = _checked(Reading(columns or {}, scale, drop_low_coverage, **how), max_gap, options)
+    reading = _checked(Reading(columns or {}, scale, drop_low_coverage, joint=joint, **how), max_gap, options)
     method = partial(segment, **options)
     if isinstance(workers, Executor) and _forks(workers):
         # polars hangs in a forked process. So threads here handle the tables, and the pool gets only arrays.
         workers.submit(int).result()  # It forks now, before those threads hold any lock.
         method, workers = partial(_segment_on, workers, **options), workers._max_workers + 1  # type: ignore[attr-defined]
-    batch = Batch(partial(read_samples, reading), partial(_segments, method, max_gap), sources, workers)
+    aids = Aids(_as_list(covariates), _as_list(normals), shared_noise, alleles, exclude)
+    batch = start_batch(sources, reading, aids, max_gap, method, partial(_segments, method), workers)
     outcomes = [outcome for outcomes in batch for outcome in outcomes]
     tables = [outcome.answer for outcome in outcomes if outcome.error is None]
     segments: Any = pl.concat(tables, how="diagonal") if tables else None
@@ -118,9 +137,9 @@ def segment_bins(
 
         segments = pandas.DataFrame({column.name: column.to_numpy() for column in segments})
     if errors := [(outcome.source, outcome.error) for outcome in outcomes if outcome.error]:
-        raise CohortError([f"{source}: {describe(error)}" for source, error in errors], segments) from errors[
-            0
-        ][1]
+        raise CohortError(
+            [f"{source}: {describe(error, source)}" for source, error in errors], segments
+        ) from errors[0][1]
     return segments
 
 
@@ -133,23 +152,28 @@ def segment_genome(
     max_gap: float | None = None,
     input_format: str | None = None,
     decimal: str | None = None,
+    covariates: Any = None,
+    normals: Any = None,
+    alleles: Any = None,
+    exclude: Any = None,
     sample: str | None = None,
     **options: Any,
 ) -> Genome:
     """Segments one sample, and keeps its evidence, outliers and calibration.
 
-    The parameters are those of `segment_bins`, and `sample`, the name to give it.
+    The parameters are those of `segment_bins`, but for those of cohorts; and `sample`, its name.
     """
     reading = Reading(
         columns or {}, scale, drop_low_coverage, sample, input_format=input_format, decimal=decimal
     )
-    _checked(reading, max_gap, options)
+    aids = Aids(_as_list(covariates), _as_list(normals), False, alleles, exclude)
+    reading, plan = prepare(_checked(reading, max_gap, options), aids, max_gap)
     with naming(source_name(bins)):
         samples = read_samples(reading, bins, source_name(bins))
         if len(samples) > 1:
             raise ValueError(f"there are {len(samples)} samples; choose one, or call segment_bins")
         only = samples.pop()[1]()
-    return as_genome(only, segment_any(only, partial(segment, **options), max_gap))
+    return as_genome(only, plan.segment(only, partial(segment, **options)))
 
 
 def _checked(reading: Reading, max_gap: float | None, options: Mapping[str, Any]) -> Reading:
@@ -174,7 +198,11 @@ def _segment_on(pool: Executor, *signal: Any, **options: Any) -> Segmentation:
     return pool.submit(segment, *signal, **options).result()
 
 
-def _segments(
-    method: partial[Segmentation], max_gap: float | None, sample: Sample, _: str, **more: Any
-) -> pl.DataFrame:
-    return with_chromosome(segment_any(sample, partial(method, **more), max_gap).segments)
+def _segments(method: partial[Segmentation], plan: Plan, sample: Sample, _: str, **more: Any) -> pl.DataFrame:
+    return with_chromosome(plan.segment(sample, partial(method, **more)).segments)
+
+
+def _as_list(sources: Any) -> list[Any]:
+    if is_path(sources) or hasattr(sources, "collect_schema") or hasattr(sources, "iloc"):
+        return [sources]
+    return [] if sources is None else list(sources)

@@ -61,9 +61,9 @@ def test_a_csv_column_without_coordinates(command):
         (["--factor", "2", "--penalty", "1"], "at most one of"),
         (["--factor", "3", "--n-segments", "2"], "at most one of"),
         (["--loss", "l2"], "invalid choice"),
-        (["--joint", "--scale", "depth"], "without --scale"),
+        (["--zoom", "chr1"], "needs --plot"),
         (["b.bed", "-o", "all.cns"], "holds one sample"),
-        (["b.bed", "--plot", "p.png"], "{sample}"),
+        (["b.bed", "--plot", "p.png", "--zoom", "chr1"], "{sample}"),
         (["b.bed", "--sample", "s"], "several files"),
     ],
 )
@@ -122,6 +122,26 @@ def test_the_command_loads_nothing_heavy(bins, tmp_path):
     )
     assert done.stdout.count("\n") == 4
     assert not {"scipy", "matplotlib", "pandas", "pyarrow", "tqdm"} & set(done.stderr.split())
+
+
+@pytest.mark.slow
+def test_the_snakemake_workflow(tmp_path):
+    pytest.importorskip("snakemake")
+    workflow = [
+        sys.executable,
+        "-m",
+        "snakemake",
+        "-s",
+        EXAMPLE.with_name("Snakefile"),
+        "-d",
+        tmp_path,
+        "-c",
+        "2",
+    ]
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    subprocess.run(workflow, check=True, env=os.environ | {"PATH": path})
+    assert pl.read_csv(tmp_path / "results" / "cohort.seg", separator="\t")["ID"].n_unique() == 6
+    assert len(list(tmp_path.glob("results/*.cns"))) == 6
 
 
 def test_the_example_genome_is_recovered(command):

@@ -109,7 +109,7 @@ def test_lines_are_counted_across_blocks(command, monkeypatch, odd, gene):
     rows = [f"1,{i},{i + 1},{gene if i % 200 == 150 else 'g'},0.5\n{odd * (i % 3 == 0)}" for i in range(500)]
     text = "# a long preamble\n" * 100 + "chrom,start,end,gene,log2\n" + "".join(rows)
     Path("x.csv").write_text(text + "Total,,,,250\n")
-    assert command("x.csv").table.row(0)[2:] == (0, 500, 500, 0.5)
+    assert command("x.csv").table.row(0)[2:6] == (0, 500, 500, 0.5)
     Path("x.csv").write_text(text + "1,500,501,g,high\n")
     assert f"line {len(text.splitlines()) + 1}, column 'log2'" in command("x.csv").err
 

@@ -43,7 +43,7 @@ def test_unusable_bins_are_skipped_and_counted(cnr):
     genome = segment_genome(cnr, drop_low_coverage=True)
     assert genome.skipped == {"missing": 2, "infinite": 1, "zero_weight": 1, "low_coverage": 1}
     mean = np.average(cnr["log2"][5:120], weights=cnr["weight"][5:120])
-    assert genome.segments.row(0) == ("sample", "chr2", 5000, 120_000, 115, pytest.approx(mean))
+    assert genome.segments.row(0)[:6] == ("sample", "chr2", 5000, 120_000, 115, pytest.approx(mean))
     assert pickle.loads(pickle.dumps(genome)).segments.equals(genome.segments)
 
 
@@ -96,7 +96,7 @@ def test_a_lone_probe_is_an_outlier_if_it_is_far(chromosome, value):
 
 def test_sparse_markers_are_not_split_at_every_gap():
     table = pl.DataFrame({"chr": [1] * 50, "pos": np.arange(1, 51) * 3_000_000, "value": [0.5] * 50})
-    assert segment_bins(table).row(0)[1:] == ("1", 2_999_999, 150_000_000, 50, 0.5)
+    assert segment_bins(table).row(0)[1:6] == ("1", 2_999_999, 150_000_000, 50, 0.5)
 
 
 @given(

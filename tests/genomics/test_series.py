@@ -81,11 +81,6 @@ def test_the_functions_for_genomes_take_a_series_as_one_chromosome():
     assert minpen.genomics.segment_genome(table).segments.equals(segments)
 
 
-def test_genomes_are_not_joint(command, bins):
-    bins.write_csv("t.csv")
-    assert "without chromosomes" in command("t.csv", "--joint").err
-
-
 def test_a_change_in_spread_shows_the_spread(command):
     y = np.random.default_rng(0).normal(0, np.repeat([1, 8], 200))
     np.savetxt("y.txt", y)

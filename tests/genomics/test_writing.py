@@ -23,11 +23,14 @@ STEPS = "chromosome\tstart\tend\tlog2\n" + "".join(
         ("o.seg", "ID chrom loc.start loc.end num.mark seg.mean\ns X 11 40 3 -0.5\ns X 41 70 3 1\n"),
         ("o.BED", "X 10 40 s -0.5\nX 40 70 s 1\n"),
         ("o.bedgraph.gz", "X 10 40 -0.5\nX 40 70 1\n"),
-        ("o.csv", "sample,chromosome,start,end,bins,mean\ns,X,10,40,3,-0.5\ns,X,40,70,3,1\n"),
+        (
+            "o.csv",
+            "sample,chromosome,start,end,bins,mean,ci_lo,ci_hi\ns,X,10,40,3,-0.5,-0.5,-0.5\ns,X,40,70,3,1,1,1\n",
+        ),
         (
             "o.cns",
-            "chromosome start end gene log2 depth probes weight\n"
-            "X 10 40 - -0.5 0.707107 3 3\nX 40 70 - 1 2 3 3\n",
+            "chromosome start end gene log2 depth probes weight ci_lo ci_hi\n"
+            "X 10 40 - -0.5 0.707107 3 3 -0.5 -0.5\nX 40 70 - 1 2 3 3 1 1\n",
         ),
         (
             "o.cr.seg",
@@ -92,7 +95,7 @@ def test_report_and_note_list_what_was_set_aside(command, bins):
     bins.write_csv("s.csv")
     run = command("s.csv", "--report", "r.json", "--factor", 3)
     assert "skipped 2 missing bins; set aside 1 outlier, at chr2:50001-51000 (9)" in run.err
-    assert run.table.row(0)[-2:] == (117, pytest.approx(0, abs=0.02))
+    assert run.table.row(0)[4:6] == (117, pytest.approx(0, abs=0.02))
     report = json.loads(Path("r.json").read_text(), parse_constant=pytest.fail)
     [sample] = report["samples"]
     assert (report["report_version"], report["settings"]["factor"], report["failures"]) == (1, 3, [])

@@ -37,7 +37,11 @@ def test_stored_results_keep_their_methods(tmp_path):
     assert load("calibration").to_dict()["choices"][0]["method"] == "slope"
     load("genome").write(tmp_path / "old.cns")
     minpen.genomics.segment_genome(STORED / "input.tsv").write(tmp_path / "new.cns")
-    assert (tmp_path / "old.cns").read_text() == (tmp_path / "new.cns").read_text()
+    old, new = (
+        [row.split("\t") for row in (tmp_path / name).read_text().splitlines()]
+        for name in ("old.cns", "new.cns")
+    )
+    assert old == [row[:8] for row in new]
 
 
 def test_a_new_path_is_stored_by_public_names():

@@ -51,6 +51,8 @@ class Segmentation(Result):
         What the default method found.
     calibration : Calibration or None
         The contrast curve and its slope, unless a penalty or a number of segments was given.
+    baseline : ndarray or None
+        The part of each position that covariates explain. `means` and `fitted` are without it.
     """
 
     changepoints: Ints
@@ -69,6 +71,7 @@ class Segmentation(Result):
     _known_certainty: tuple[Floats, Ints] | None
     _weights: Floats | None = None  # if they are not the caller's
     _min_size: int = 1
+    baseline: Floats | None = None
     _private_fields: ClassVar = {"_data": Observations.from_dict}
 
     @property

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from concurrent.futures import Executor
+from functools import partial
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from minpen._arrays import as_count, as_positive, check_choice
 from minpen._changepoints.classical import segment_by_name
+from minpen._changepoints.covariates import segment_with_covariates
 from minpen._changepoints.default import segment_by_default
 from minpen._changepoints.losses import loss_name, make_solver
 from minpen._changepoints.losses.custom import Cost
@@ -24,6 +27,7 @@ def segment(
     *,
     weights: ArrayLike | None = None,
     groups: ArrayLike | None = None,
+    covariates: ArrayLike | None = None,
     loss: str | Cost = "gaussian",
     noise: str = "auto",
     factor: float = 2,
@@ -43,6 +47,9 @@ def segment(
         Inverse variances, up to a constant; for counts, numbers of copies. Zero or NaN is missing.
     groups : array_like of shape (n,), optional
         Labels of runs, such as chromosomes. No segment spans two, and one calibration serves them all.
+    covariates : array_like of shape (n,) or (n, k), optional
+        Fit ``y = steps + covariates @ b + noise``. The result's `baseline` is ``covariates @ b``, and the
+        rest of it describes y less that. A row with a NaN is missing.
     loss : {"gaussian", "poisson", "negative-binomial", "mean-variance", "kernel", "linear"} or callable
         What may change: the mean, the rate of counts, the mean and the variance, the distribution, or a
         straight line. A function ``loss(starts, ends)`` returns the cost of each ``y[start:end]``.
@@ -77,6 +84,12 @@ def segment(
     if (penalty is not None) + (n_segments is not None) + (factor != 2) > 1:
         raise ValueError("give at most one of factor, penalty and n_segments")
     data = observe(y, weights, groups)
+    if covariates is not None:
+        if callable(loss) or loss in ("poisson", "negative-binomial"):
+            raise ValueError("covariates cannot be subtracted from counts or a cost; use the default loss")
+        size: dict[str, Any] = {"factor": factor, "penalty": penalty, "n_segments": n_segments}
+        steps = partial(segment, loss=loss, noise=noise, min_size=min_size, workers=workers, **size)
+        return segment_with_covariates(data, covariates, steps)
     min_size = check_min_size(data, min_size)
     if n_segments is not None:
         return solve_path(data, loss, n_segments, "n_segments", min_size, progress).segmentation(n_segments)

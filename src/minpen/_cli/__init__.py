@@ -83,14 +83,13 @@ def main(argv: Sequence[str], *, owns_process: bool = False) -> int:
     return status or 0
 
 
-def explain(error: BaseException, *, with_file: bool = True) -> str:
+def explain(error: BaseException, source: str | None = None) -> str:
     if isinstance(error, OptionError):
         problem, keyword, value = error.args
         for role, name in value.items() if keyword == "columns" else ():
             keyword, value = "column", name if role == "value" else f"{role}={name}"
         return f"{problem} --{keyword.replace('_', '-')} {shlex.quote(value)}"
-    file = getattr(error, "filename", None) if with_file else None
-    return f"{file}: {describe(error)}" if file else describe(error)
+    return describe(error, source)
 
 
 def run() -> NoReturn:

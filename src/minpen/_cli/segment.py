@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,11 +18,12 @@ from minpen._changepoints.segment import NOISES, segment
 from minpen._cli import UsageError, explain, report
 from minpen._cli._arguments import COUNT, NOT_NEGATIVE, POSITIVE, check_distinct, plot_format
 from minpen._cli._executors import dask_cluster, forked_processes
-from minpen._cli._results import PER_SAMPLE, Destinations, Job
+from minpen._cli._results import Destinations, Job
+from minpen._cohort import Aids, start_batch
 from minpen._files.columns import ROLES, Reading
 from minpen._files.formats import FORMATS as INPUT_FORMATS
 from minpen._genomes.write import FORMATS, ONE_SAMPLE, choose_format
-from minpen._pipeline import read_samples
+from minpen._pipeline import PER_SAMPLE
 from minpen._samples import SCALES
 
 # Each of these goes to `minpen.segment` under its own name, and only if the user gives it.
@@ -63,9 +65,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         const="*",
         help="each column of numbers is a sample",
     )
-    add("--joint", action="store_true", help="segment the columns of a plain table together, as channels")
+    add("--joint", action="store_true", help="find changes that all samples or columns share")
     add("--drop-low-coverage", action="store_true", help="skip bins of zero depth, or log2 below -15")
     add("--sample", metavar="NAME", help="the sample's name (default: from the file)")
+
+    add = parser.add_argument_group("what else is known").add_argument
+    add(
+        "--covariate",
+        action="append",
+        default=[],
+        metavar="NAME|FILE",
+        help="a column or track whose effect to remove",
+    )
+    add("--normals", nargs="+", default=[], metavar="FILE", help="normal samples on the same bins")
+    add("--shared-noise", action="store_true", help="learn and remove the noise that the samples share")
+    add("--alleles", metavar="NAME|FILE", help="a column of fractions; a VCF, allelic counts or snp-pileup")
+    add("--exclude", metavar="BED", help="regions to skip")
 
     add = parser.add_argument_group(
         "output", f"A path with {PER_SAMPLE} gives one file per sample."
@@ -73,7 +88,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", default="-", metavar="PATH", help="the segments (default: print a table)")
     add("--format", choices=FORMATS, help="(default: from the output's extension)")
     add("--report", metavar="PATH", help="JSON with the settings, calibration, evidence and bins set aside")
-    add("--plot", metavar="PATH", help="a picture, such as .png, .pdf or .svg")
+    add("--plot", metavar="PATH", help="a .png, .pdf or .svg; of a cohort, a heat map")
+    add("--zoom", metavar="REGION", help="plot only a chromosome, a part such as chr8:1-5000000, or a gene")
+    add("--outliers", metavar="PATH", help="a table of the events of one or two bins, strongest first")
     add("-q", "--quiet", action="store_true", help="no progress bar or notes")
 
     add = parser.add_argument_group("method").add_argument
@@ -98,24 +115,28 @@ def run(args: argparse.Namespace) -> int:
         for name in ("scale", "drop_low_coverage", "sample", "joint", "input_format", "decimal")
     }
     said["columns"] = _columns(args.column)
-    reading = Reading(**said, needs_annotations=format == "cns", is_only_source=len(args.inputs) == 1)
+    reading = Reading(**said, needs_annotations=bool(format == "cns" or args.plot or args.outliers))
+    reading = replace(reading, is_only_source=len(args.inputs) == 1)
+    aids = Aids(args.covariate, args.normals, args.shared_noise, args.alleles, args.exclude)
     shows_progress = not args.quiet and sys.stderr.isatty()
-    job = Job(options, args.max_gap, format, bool(args.report), plot_format(args.plot), shows_progress)
+    paths = {kind: path for kind in ("plot", "report", "outliers") if (path := getattr(args, kind))}
+    job = Job(options, format, paths | {"rows": args.output}, args.zoom, shows_progress)
     defaults = {name: inspect.signature(segment).parameters[name].default for name in METHOD_OPTIONS}
-    paths = {
-        kind: path
-        for kind, path in [("plot", args.plot), ("report", args.report), ("rows", args.output)]
-        if path
-    }
-    results = Destinations(paths, args.inputs, {**defaults, **options, "max_gap": args.max_gap, **said})
+    inputs = [*args.inputs, *args.covariate, *args.normals, *filter(None, (args.alleles, args.exclude))]
+    results = Destinations(
+        job.paths, inputs, {**defaults, **options, "max_gap": args.max_gap, **said, **vars(aids)}
+    )
 
     notes = []
-    with results.open(), _workers(args) as workers:
-        batch = Batch(partial(read_samples, reading), job.run, args.inputs, workers)
+    # A fork is safe only if this process reads no table.
+    may_fork = not (args.covariate or args.normals or args.shared_noise or args.exclude or args.joint)
+    with results.open(), _workers(args, may_fork) as workers:
+        method = partial(segment, **options)
+        batch = start_batch(args.inputs, reading, aids, args.max_gap, method, job.run, workers)
         if len(batch) > 1:
             _check_room(args, format)
         for source, sample, answer, error, traceback in _with_progress(batch, shows_progress):
-            if problem := explain(error, with_file=False) if error else results.add(sample, answer):
+            if problem := explain(error, source) if error else results.add(sample, answer):
                 results.failures.append({"source": source, "error": problem})
                 print(traceback * args.debug, end="", file=sys.stderr)
                 report(f"{source}: {problem}")
@@ -139,28 +160,29 @@ def _columns(choices: list[str]) -> dict[str, Any]:
 def _check_usage(args: argparse.Namespace) -> None:
     if sum(value is not None for value in (args.factor, args.penalty, args.n_segments)) > 1:
         raise UsageError("give at most one of --factor, --penalty and --n-segments")
-    if args.joint and (args.scale or args.drop_low_coverage):
-        raise UsageError("--joint takes the values as they are, without --scale or --drop-low-coverage")
+    if args.zoom and not args.plot:
+        raise UsageError("--zoom needs --plot")
+    plot_format(args.plot)
     if len(args.inputs) > 1:
         if "-" in args.inputs:
             raise UsageError("standard input must be the only input")
         if args.sample:
             raise UsageError("--sample names one sample, but there are several files")
-    check_distinct(None, args.output, args.report, args.plot)
+    check_distinct(None, args.output, args.report, args.plot, args.outliers)
 
 
 def _check_room(args: argparse.Namespace, format: str) -> None:
     if format in ONE_SAMPLE and PER_SAMPLE not in args.output:
         raise UsageError(f"a .{format} file holds one sample; use a path like -o 'out/{PER_SAMPLE}.{format}'")
-    if args.plot and PER_SAMPLE not in args.plot:
-        raise UsageError(f"a plot shows one sample; use a path like --plot 'out/{PER_SAMPLE}.png'")
+    if args.zoom and PER_SAMPLE not in args.plot:
+        raise UsageError(f"a zoomed plot shows one sample; use a path like --plot 'out/{PER_SAMPLE}.png'")
 
 
-def _workers(args: argparse.Namespace) -> AbstractContextManager[int | Executor]:
+def _workers(args: argparse.Namespace, may_fork: bool) -> AbstractContextManager[int | Executor]:
     if args.scheduler:
         return dask_cluster(args.scheduler)
     count = min(args.workers, len(args.inputs))
-    if count > 1 and args.owns_process and sys.platform == "linux":
+    if may_fork and count > 1 and args.owns_process and sys.platform == "linux":
         return forked_processes(count)
     return nullcontext(args.workers)
 

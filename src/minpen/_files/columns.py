@@ -41,6 +41,9 @@ class Reading:
     joint: bool = False
     input_format: str | None = None
     decimal: str | None = None
+    covariates: tuple[str, ...] = ()
+    baf: str | None = None
+    needs_values: bool = True
     needs_annotations: bool = True  # genes and depths
     is_only_source: bool = True
 
@@ -84,6 +87,8 @@ def read_columns(
     """`usual` has the format's roles, and `values` its columns of values if it fixes them."""
     layout, names = file.layout, file.layout.names
     own = {role: name for role, name in reading.columns.items() if role != "value"}
+    own |= {"baf": reading.baf} if reading.baf else {}
+    covariates = [find_column(name, names) for name in reading.covariates]
     own = {
         role: find_column(str(name), names) if name not in ("", None) else "" for role, name in own.items()
     }
@@ -94,12 +99,16 @@ def read_columns(
     }
     roles = {role: name for role, name in (roles | own).items() if name}
 
-    taken = {name for role, name in roles.items() if role != "depth"}
+    taken = {name for role, name in roles.items() if role != "depth"} | set(covariates)
     spare = [name for name in layout.data_columns() if name not in taken]
     numeric = list(filter(layout.holds_numbers, spare))
+    if not reading.needs_values:
+        chosen = [roles.get("start", names[0])]
+    elif reading.joint and not (chosen or patterns or values or usual_column(spare, VALUES)):
+        patterns = ["*"]
     chosen += [name for pattern in patterns for name in _matching(pattern, layout, spare)]
     was_guessed = not (chosen or values)
-    fixed = values or []
+    fixed = [name for name in values or [] if name not in taken]
     values = list(dict.fromkeys(chosen)) or fixed or [_one_value(layout, spare, numeric)]
     others = [name for name in numeric if name not in values]
     if (
@@ -125,8 +134,15 @@ def read_columns(
         roles = {
             r: n for r, n in roles.items() if r != "gene" and (r != "depth" or reading.drop_low_coverage)
         }
-    numbers = [*values, *(roles[role] for role in ("start", "end", "weight", "depth") if role in roles)]
-    return file.read([*roles.values(), *values, *fixed], numbers, roles=roles, values=values, **facts)
+    facts["covariates"] = covariates
+    numbers = [
+        *values,
+        *covariates,
+        *(roles[role] for role in ("start", "end", "weight", "depth", "baf") if role in roles),
+    ]
+    return file.read(
+        [*roles.values(), *values, *fixed, *covariates], numbers, roles=roles, values=values, **facts
+    )
 
 
 def lacks(role: str, names: Sequence[str]) -> OptionError:

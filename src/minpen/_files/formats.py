@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from minpen._errors import OptionError
+from minpen._files.alleles import VCF_OPENING, read_pileup
 from minpen._files.columns import (
     VALUES,
     Reading,
@@ -35,7 +36,6 @@ _QDNASEQ_NO_READS = -1022
 _PLACE = ("chromosome", "start", "end")
 _REGION = r"^\s*(\w[\w.]*):(0|[1-9][\d,]*)-([1-9][\d,]*)\s*$"
 _WHOLE = r"\d+(\.0*|(\.\d+)?[eE]\+?\d+|([,.\s]\d{3})+)?"
-_VCF_OPENING = rb"(?m)^(##fileformat=VCF|#CHROM\tPOS\tID\tREF\tALT\tQUAL)"
 _SEGMENT_MEANS = "segmean segmentmean meanlog2copyratio log2copyratioposterior50"
 
 
@@ -63,7 +63,9 @@ def _has_headings(headings: str) -> Callable[[File], bool]:
 
 
 def _refuse_vcf(file: File, reading: Reading) -> NoReturn:
-    raise ValueError("this is a VCF, which holds variants, not bins")
+    raise OptionError(
+        "this is a VCF, which holds variants, not bins; give it beside them, with", "alleles", "FILE"
+    )
 
 
 def _read_segments(file: File, reading: Reading) -> Table:
@@ -263,7 +265,7 @@ class Format(NamedTuple):
 # A file has the first format whose ending it bears, or which its opening shows.
 FORMATS = {
     "bigwig": Format((".bw", ".bigwig"), lambda file: file.first_block.startswith(BIGWIG_MAGIC), read_bigwig),
-    "vcf": Format((".vcf", ".bcf"), lambda file: re.search(_VCF_OPENING, file.opening[: 2**16]), _refuse_vcf),
+    "vcf": Format((".vcf", ".bcf"), lambda file: re.search(VCF_OPENING, file.opening[: 2**16]), _refuse_vcf),
     "wig": Format((".wig",), lambda file: WIG_OPENING.match(file.opening), read_wig),
     "segments": Format(
         (".cns",), lambda file: usual_column(file.layout.names, _SEGMENT_MEANS), _read_segments
@@ -271,6 +273,7 @@ FORMATS = {
     "gatk": Format((), lambda f: _sam_header(f) or usual_column(f.layout.names, "log2copyratio"), _read_gatk),
     "cnvkit": Format((".cnr", ".cnn"), _has_headings("chromosome start end gene log2 weight"), _read_cnvkit),
     "control-freec": Format((), _has_headings("chromosome start ratio medianratio"), _read_freec),
+    "snp-pileup": Format((), _has_headings("chromosome position file1r file1a file2r file2a"), read_pileup),
     "cn": Format((".cn",), _has_headings("snp chromosome physicalposition"), _read_cn),
     "igv": Format((".igv",), _is_igv, _read_igv),
     "mosdepth": Format((".regions.bed",), lambda file: False, partial(_read_bed, last_column=True)),

@@ -36,7 +36,11 @@ def read_series(file: File, reading: Reading) -> Table:
         is_index = role in ("start", "end") and _rises(layout.cells[name])
         if (is_index or (role == "weight" and are_named)) and set(numeric) - {name, *roles.values()}:
             roles[role] = name
-    taken = [*roles.values(), *(name for role, name in reading.columns.items() if role != "value")]
+    taken = [
+        *roles.values(),
+        *reading.covariates,
+        *(name for role, name in reading.columns.items() if role != "value"),
+    ]
     channels = [name for name in numeric if name not in taken and not _rises(layout.cells[name], r"\d+")]
     table = read_columns(file, reading, roles, channels if reading.joint else None)
     if (

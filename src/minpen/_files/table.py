@@ -26,6 +26,8 @@ class Table:
     rows: pl.DataFrame
     roles: dict[str, str] = field(default_factory=dict)
     values: list[str] = field(default_factory=list)
+    covariates: list[str] = field(default_factory=list)
+    counts: pl.DataFrame | None = None  # of alleles
     format: str = ""
     sample: str = ""
     columns_are_samples: bool = False

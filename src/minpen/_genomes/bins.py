@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,11 +11,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from minpen._arrays import Bools, Ints
+from minpen._arrays import Bools, Floats, Ints
 from minpen._files.columns import Reading
 from minpen._files.table import Table
 from minpen._samples import Sample, shared_fields
 
+OFF_TARGET = ("Antitarget", "Background")
+NOT_GENES = ("", "-", ".", "CGH", *OFF_TARGET)
 MAX_POSITION = 10**11  # Over ten times the longest chromosome known.
 MAX_CHROMOSOMES = 10**7  # With MAX_POSITION, a place in the genome fits one int64.
 
@@ -30,6 +33,11 @@ class Bins(Sample):
     gene: pl.Series | None = None
     sam_header: tuple[str, ...] = ()
     may_hold_runs: bool | None = False
+    baf: Floats | None = None
+    counts: pl.DataFrame | None = None  # of alleles, if the bins were made from them
+    removed: Floats | None = None  # from the values, in log2
+    shared_starts: Ints | None = None  # Each bin's segment, where samples share their changes.
+    shared_outliers: Bools | None = None
     unit = "bin"
 
     def spans(self, first: Ints, last: Ints) -> dict[str, Any]:
@@ -42,10 +50,20 @@ class Bins(Sample):
     def follows(self) -> Bools:
         return self.chromosome[1:] == self.chromosome[:-1]
 
-    def take(self, rows: Bools) -> Bins:
+    def fingerprint(self, *, with_values: bool = True) -> bytes:
+        names = " ".join(self.names).encode()
+        arrays = (self.value,) if with_values else (self.chromosome, self.start, self.end)
+        return hashlib.sha256(b"".join([names, *(array.tobytes() for array in arrays)])).digest()
+
+    def off_target(self) -> Bools | None:
+        """If CNVkit's names show bins of both kinds."""
+        found = None if self.gene is None else self.gene.is_in(OFF_TARGET).fill_null(False).to_numpy()
+        return found if found is not None and 0.01 < found.mean() < 0.99 else None
+
+    def take(self, rows: Ints) -> Bins:
         """Only what segmenting needs."""
         arrays = {name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)}
-        return replace(self, depth=None, gene=None, **arrays)  # type: ignore[arg-type]
+        return replace(self, depth=None, gene=None, left_out=None, **arrays)  # type: ignore[arg-type]
 
 
 def genome_wide(chromosome: Ints, position: Ints) -> Ints:
@@ -57,15 +75,13 @@ def genome_wide(chromosome: Ints, position: Ints) -> Ints:
 
 def bins_builder(table: Table, reading: Reading) -> Callable[[str, list[str]], Bins]:
     """Checks and sorts the places. The function returned takes a sample's name and column."""
-    if reading.joint:
-        raise ValueError("only a table without chromosomes can be segmented jointly")
     names, chromosome = _chromosomes(table)
     start, end = _coordinates(table, chromosome)
     dictionary = re.findall(r"^@SQ\b.*\sSN:(\S+)", "\n".join(table.sam_header), re.MULTILINE)
     if dictionary or table.format == "bigwig" or not _is_sorted(chromosome, start):
         rank = {name: index for index, name in enumerate(dictionary)}
         order = sorted(
-            range(len(names)), key=lambda i: (rank.get(names[i], len(rank)), _natural_key(names[i]))
+            range(len(names)), key=lambda i: (rank.get(names[i], len(rank)), natural_key(names[i]))
         )
         names, chromosome = [names[i] for i in order], np.argsort(order)[chromosome]
         if not _is_sorted(chromosome, start):
@@ -77,14 +93,15 @@ def bins_builder(table: Table, reading: Reading) -> Callable[[str, list[str]], B
                 end[rows],
             )
     places: dict[str, Any] = {"names": names, "chromosome": chromosome, "start": start, "end": end}
-    places |= {"sam_header": table.sam_header, "may_hold_runs": table.may_hold_runs}
+    places |= {"sam_header": table.sam_header, "may_hold_runs": table.may_hold_runs, "counts": table.counts}
+    places["baf"] = table.numbers(table.roles["baf"]) if "baf" in table.roles else None
     gene = table.labels(table.roles["gene"]) if "gene" in table.roles else None
     return lambda name, columns: Bins(
         value=table.numbers(*columns), gene=gene, **places, **shared_fields(table, reading, name)
     )
 
 
-def _natural_key(name: str) -> tuple[object, ...]:
+def natural_key(name: str) -> tuple[object, ...]:
     """Sorts as 1, 2, ..., 10, ..., X, Y, M, then the other contigs."""
     bare = name.lower().removeprefix("chr")
     rank = 0 if bare.isdecimal() else {"x": 1, "y": 2, "m": 3, "mt": 3}.get(bare, 4)

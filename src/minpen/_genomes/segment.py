@@ -5,101 +5,131 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from minpen._arrays import Bools, Floats, Ints
 from minpen._changepoints.observations import observe
-from minpen._changepoints.result import Segmentation
+from minpen._changepoints.result import Segmentation, describe
 from minpen._changepoints.sampling import sample
+from minpen._genomes.alleles import Sites, imbalance, summarise_alleles
 from minpen._genomes.arms import clip_ends, find_arms, number_arms, trim_at_gaps
 from minpen._genomes.bins import Bins, genome_wide
+from minpen._genomes.certainty import standard_errors
 from minpen._genomes.genome import Genome
+from minpen._genomes.panel import log_values
 from minpen._genomes.runs import is_run_length, segment_runs
-from minpen._samples import certainty, find_reference, log2_ratio
+from minpen._samples import LOW_LOG2, certainty, find_reference, log2_ratio
 
 LONE_OUTLIER = 3  # noise units; or 1 in log2, which would be called a deep loss or an amplification
 
 
-def segment_sample(bins: Bins, segment: partial[Segmentation], max_gap: float | None) -> Genome:
+def segment_sample(
+    bins: Bins, segment: partial[Segmentation], max_gap: float | None, sites: Sites | None = None
+) -> Genome:
     skipped = bins.check(segment.keywords.get("loss"))
-    usable = bins.usable() if any(skipped.values()) else None
+    usable = np.flatnonzero(bins.usable()) if any(skipped.values()) else None
     kept = bins if usable is None else bins.take(usable)
+    among_all: Callable[[Ints], Ints] = np.asarray if usable is None else usable.take
     arm_edges, gaps = find_arms(kept, max_gap)
-    first_bin: Callable[[Ints], Ints] = (
-        np.asarray
-    )  # From points of the fit to the first kept bin behind each.
-    width, arm = None, number_arms(arm_edges)
-    if is_run_length(kept, arm):
+    arm, width = number_arms(arm_edges), None
+    # From the points of the fit to the first kept bin behind each.
+    first_bin: Callable[[Ints], Ints] = np.asarray
+    if sites is None and kept.removed is None and kept.shared_starts is None and is_run_length(kept, arm):
         width = kept.end - kept.start
-        fit, first_rows, row_weights = segment_runs(width, kept.value, arm, segment)
-        first_bin = first_rows.take
+        fit, first_rows, weights = segment_runs(width, kept.value, arm, segment)
+        first_bin, outlying = first_rows.take, np.zeros(len(width), bool)
+        outlying[first_bin(fit.outliers)] = True
+        outlying = np.repeat(outlying[first_rows], np.diff(first_rows, append=len(width)))
     else:
-        fit = segment(replace(observe(kept.value, kept.weight, arm), gaps=gaps))
+        alleles = None if sites is None else imbalance(sites, len(bins.value))[among_all(np.arange(len(arm)))]
+        fit, weights, outlying = _segment_bins(kept, arm, gaps, alleles, segment)
 
     # Segments that start at one position, as among repeated intervals, cannot be told apart.
-    first = first_bin(fit.starts)
-    first = first[np.r_[True, np.diff(genome_wide(kept.chromosome[first], kept.start[first])) > 0]]
-    last = np.r_[first[1:], len(kept.value)] - 1
-    aside, counts, means = first_bin(fit.outliers), fit.counts, fit.means
-    if width is not None or len(first) < fit.n_segments:
-        outlying = np.zeros(len(kept.value), bool)
-        outlying[aside] = True
-        if width is not None and len(aside):
-            outlying = np.repeat(outlying[first_rows], np.diff(first_rows, append=len(width)))
-        weights = fit.weights if width is None else row_weights
-        aside, counts, means = _summarise(kept.value, weights, outlying, first)
-    untrimmed = first
+    starts = first_bin(fit.starts)
+    starts = starts[np.r_[True, np.diff(genome_wide(kept.chromosome[starts], kept.start[starts])) > 0]]
+    outlying &= ~np.repeat(np.logical_and.reduceat(outlying, starts), np.diff(starts, append=len(arm)))
+    weights[outlying], aside = 0, np.flatnonzero(outlying)
+    means = np.add.reduceat(weights * kept.value, starts) / np.add.reduceat(weights, starts)
+    if width is None and sites is None and kept.removed is None and len(starts) == fit.n_segments:
+        means = fit.means  # These are safe from overflow and rounding.
+    margins = 1.96 * standard_errors(kept.value, weights, starts, means)
+    reference = find_reference(kept.value, width, bins.scale)
+    levels = {"mean": means, "ci_lo": means - margins, "ci_hi": means + margins}
+    columns: dict[str, Any] = {"bins": np.add.reduceat(~outlying, starts, dtype=np.int64)}
+    columns |= {name: log2_ratio(level, reference) for name, level in levels.items()}
+    columns |= {} if sites is None else summarise_alleles(sites, among_all(starts))
+
+    first, last = starts, np.r_[starts[1:], len(arm)] - 1
     if gaps is not None and width is None and len(aside):
-        first, last = trim_at_gaps(first, last, np.delete(np.arange(len(kept.value)), aside), gaps[0])
+        first, last = trim_at_gaps(first, last, np.flatnonzero(~outlying), gaps[0])
     ends = np.maximum.reduceat(np.append(kept.end, 0), np.stack([first, last + 1], 1).ravel())[::2]
     ends = clip_ends(kept.chromosome[first], kept.start[first], ends)
-    lone = np.isin(first, arm_edges) & np.isin(first + 1, arm_edges)
-    if fit.noise and fit.noise.sd and width is None and lone.any():
-        # A probe alone on its chromosome has no neighbours to stand out from, so the genome stands in.
-        limit = min(LONE_OUTLIER * fit.noise.sd, 1 if bins.scale == "log2" else np.inf)
-        far = (
-            lone
-            & (np.abs(means - np.median(sample(kept.value))) > limit)
-            & (2 * lone.sum() < len(kept.value))
-        )
-        aside = np.union1d(aside, first[far])
-        first, untrimmed, last, ends, counts, means = (
-            a[~far] for a in (first, untrimmed, last, ends, counts, means)
-        )
-    reference = find_reference(kept.value, width, bins.scale)
-    means = log2_ratio(means, reference)
-
-    segments = {"sample": bins.sample, **kept.spans(first, last), "end": ends, "bins": counts, "mean": means}
-    _, index, after = np.intersect1d(first_bin(fit.changepoints), untrimmed, return_indices=True)
-    changed = first[after]
+    segments = pl.DataFrame({"sample": bins.sample, **kept.spans(first, last), "end": ends, **columns})
+    _, index, after = np.intersect1d(first_bin(fit.changepoints), starts, return_indices=True)
     changes = {
-        "chromosome": kept.spans(changed, changed)["chromosome"],
-        "position": kept.start[changed],
-        "jump": means[after] - means[after - 1],
+        "chromosome": segments["chromosome"].gather(after),
+        "position": kept.start[first[after]],
+        "jump": columns["mean"][after] - columns["mean"][after - 1],
         **certainty(fit, index, lambda points: kept.start[first_bin(points)]),
     }
+    if width is None and (far := _lone_and_far(kept, fit, starts, arm_edges)).any():
+        segments, aside, first, last = (
+            segments.filter(~far),
+            np.union1d(aside, first[far]),
+            first[~far],
+            last[~far],
+        )
     return Genome(
         sample=bins.sample,
-        segments=pl.DataFrame(segments),
+        segments=segments,
         changes=pl.DataFrame(changes),
         outliers=pl.DataFrame(kept.spans(aside, aside) | {"value": kept.value[aside]}),
         skipped=skipped,
-        fit=fit,
+        fit=fit if kept.removed is None else replace(fit, baseline=kept.removed),
         _bins=bins,
-        _bounds=np.stack([first, last]) if usable is None else np.flatnonzero(usable)[[first, last],],
+        _bounds=among_all(np.stack([first, last])),
         _reference=reference,
         _max_gap=max_gap,
         _run_length=width is not None,
+        _sites=None if sites is None else np.stack(sites[:2]),
     )
 
 
-def _summarise(value: Floats, weight: Floats, outlying: Bools, first: Ints) -> tuple[Ints, Ints, Floats]:
-    """The outliers, and each segment's count and mean. Bins that are all that their segment has stay in."""
-    outlying &= ~np.repeat(np.logical_and.reduceat(outlying, first), np.diff(first, append=len(value)))
-    share = np.where(outlying, 0.0, weight)
-    total = np.add.reduceat(share, first)
-    share *= value
-    counts = np.add.reduceat(~outlying, first, dtype=np.int64)
-    return np.flatnonzero(outlying), counts, np.add.reduceat(share, first) / total
+def _segment_bins(
+    bins: Bins, arm: Ints, gaps: Any, alleles: Floats | None, segment: partial[Segmentation]
+) -> tuple[Segmentation, Floats, Bools]:
+    """The fit, each bin's weight in a mean, and which are outliers."""
+    values, given = bins.value, 1.0 if bins.weight is None else bins.weight
+    if bins.removed is not None and bins.scale not in (None, "log2"):  # Their noise follows the bias too.
+        values = np.nan_to_num(log_values(bins), nan=LOW_LOG2)
+    data = replace(
+        observe(values if alleles is None else np.c_[values, alleles], bins.weight, arm), gaps=gaps
+    )
+    if bins.shared_starts is None or bins.shared_outliers is None:
+        fit = segment(data)
+    else:
+        starts = np.union1d(data.boundaries[:-1], np.flatnonzero(np.diff(bins.shared_starts)) + 1)
+        fit = describe(data, starts, outliers=np.flatnonzero(bins.shared_outliers))
+    weights, outlying = fit.weights.reshape(len(arm), -1)[:, 0], np.zeros(len(arm), bool)
+    outlying[fit.outliers] = True
+    if alleles is not None:  # An odd site does not make its bin's depth an outlier.
+        departures = np.abs(values - fit.fitted[:, 0]) * np.sqrt(given)
+        outlying &= departures > 4.5 * np.median(sample(departures))
+    if (unweighted := weights == 0).any():  # For the outliers that must stay, such as all of a segment.
+        weights[unweighted] = np.median(sample(weights[~unweighted]))
+    return fit, weights, outlying
+
+
+def _lone_and_far(bins: Bins, fit: Segmentation, starts: Ints, arm_edges: Ints) -> Bools:
+    """A probe alone on its chromosome has no neighbours to stand out from, so the genome stands in."""
+    is_edge = np.zeros(len(bins.value) + 1, bool)
+    is_edge[arm_edges] = True
+    lone = is_edge[starts] & is_edge[starts + 1]
+    if not (lone.any() and fit.noise and fit.noise.sd and 2 * lone.sum() < len(bins.value)):
+        return np.zeros(len(starts), bool)
+    values = fit._data.values.reshape(len(bins.value), -1)[:, 0]
+    limit = min(LONE_OUTLIER * fit.noise.sd, 1 if bins.scale == "log2" else np.inf)
+    return lone & (np.abs(values[starts] - np.median(sample(values))) > limit)

@@ -13,12 +13,11 @@ from minpen._errors import OptionError
 from minpen._files.output import PathLike, is_stream
 from minpen._files.writing import PLAIN_FORMATS, as_delimited
 from minpen._genomes.arms import clip_ends, find_arms, number_arms
-from minpen._genomes.bins import Bins, genome_wide
+from minpen._genomes.bins import NOT_GENES, Bins, genome_wide
 from minpen._samples import Sample, Segmented
 
 FORMATS = ("cr.seg", "seg", "cns", "bed", "bedgraph", *PLAIN_FORMATS)
 ONE_SAMPLE = ("cr.seg", "cns", "bedgraph")
-_NOT_GENES = ("", "-", ".", "CGH", "Antitarget", "Background")
 
 
 def choose_format(path: PathLike, format: str | None) -> str:
@@ -123,6 +122,7 @@ def as_cns(genome: Segmented, bins: Bins, bounds: Ints, max_gap: float | None) -
             "depth": mean_depth,
             "probes": segments["bins"],
             "weight": total(weight),
+            **segments.select(pl.col("^(ci_lo|ci_hi|baf|sites)$")).to_dict(),
         }
     )
 
@@ -133,7 +133,7 @@ def _genes(gene: pl.Series, low: Ints, high: Ints) -> list[str]:
         .struct.unnest()
         .with_columns(pl.col("value").str.strip_chars(), stop=pl.col("len").cum_sum())
     )
-    runs = runs.filter(~pl.col("value").is_in(_NOT_GENES))
+    runs = runs.filter(~pl.col("value").is_in(NOT_GENES))
     names, stop = runs["value"].to_list(), runs["stop"].to_numpy()
     begins, ends = np.searchsorted(stop, low, "right"), np.searchsorted(stop - runs["len"].to_numpy(), high)
     return [",".join(dict.fromkeys(names[begin:end])) or "-" for begin, end in zip(begins, ends, strict=True)]

@@ -1,0 +1,129 @@
+"""Steps plus a regression: regress within the current segments, and segment what is left."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from minpen._arrays import Floats, Ints, as_floats
+from minpen._changepoints.observations import Observations
+from minpen._changepoints.result import Segmentation
+from minpen._changepoints.sampling import high_median, sample
+
+Segment = Callable[[Any], Segmentation]
+MAX_COVARIATES = 2000
+BLOCK = 32  # points, within which the first regression looks: few steps fall inside one
+FEWEST_BLOCKS = 2.5  # A covariate that moves in fewer cannot be told from a change.
+HUBER = 2.0  # median absolute residuals, at which a residual is clipped
+MAX_STEPS, ROUNDS = 30, 2
+
+
+def segment_with_covariates(data: Observations, covariates: Any, segment: Segment) -> Segmentation:
+    table = as_floats(covariates, "covariates", (1, 2))
+    table = table.reshape(len(table), -1)
+    if len(table) != data.group_edges[-1]:
+        raise ValueError(
+            f"covariates must have a row per point of y ({data.group_edges[-1]}), not {len(table)}"
+        )
+    complete = np.isfinite(table.sum(axis=1))[data.locate(np.arange(len(data)))]
+    if table.shape[1] > min(MAX_COVARIATES, complete.sum() / 2):
+        raise ValueError(
+            f"there are {table.shape[1]} covariates for {complete.sum()} complete points; the limit "
+            f"is half as many, and {MAX_COVARIATES}"
+        )
+    data = data if complete.all() else data.select(complete)
+    observed = data.locate(np.arange(len(data)))
+    baseline = table @ fit_coefficients(data, table[observed], segment)
+    baseline = baseline.reshape(-1, *data.values.shape[1:])
+    return replace(segment(replace(data, values=data.values - baseline[observed])), baseline=baseline)
+
+
+def fit_coefficients(data: Observations, covariates: Floats, segment: Segment) -> Floats:
+    """With a column per channel. It starts within short blocks, since strong covariates hide the segments."""
+    regression, values = _Regression(covariates, data), data.values.reshape(len(data), -1)
+    blocks, lengths = regression.blocks, np.diff(regression.blocks, append=len(data))
+    levels = np.sort(values[blocks[:, None] + np.minimum(range(3), lengths[:, None] - 1)], axis=1)[:, 1]
+    coefficients = regression.refine(0, values - np.repeat(levels, lengths, axis=0), blocks, 1e3)
+    for _ in range(ROUNDS):
+        left = values - regression.columns @ coefficients
+        fit = segment(replace(data, values=left.reshape(data.values.shape)))
+        left -= (fit.fitted if data.positions is None else fit.fitted[data.positions]).reshape(left.shape)
+        coefficients = regression.refine(coefficients, left, fit._observed_starts, HUBER)
+    return coefficients / regression.units[:, None]
+
+
+def effect_within_segments(data: Observations, covariates: Floats, fit: Segmentation) -> Floats:
+    """For one channel. It learns nothing from the changes of `fit`, which covariates may share."""
+    regression = _Regression(covariates, data)
+    residuals = (data.values - fit.fitted)[:, None]
+    return (regression.columns @ regression.refine(0, residuals, fit.starts, HUBER))[:, 0]
+
+
+class _Regression:
+    """Huber's, with a level for each segment. Its clipped residuals let one Gram matrix serve every step."""
+
+    def __init__(self, covariates: Floats, data: Observations) -> None:
+        n, weights = len(data), data.weights
+        self.blocks = np.union1d(np.arange(0, n, max(2, min(BLOCK, n // 12))), data.boundaries[:-1])
+        self._weights = (
+            np.ones((len(covariates), 1)) if weights is None else weights[:, None] / weights.mean()
+        )
+        self.columns = np.subtract(covariates, covariates[n // 2], dtype=float)
+        self.columns -= sample(self.columns).mean(axis=0)
+        self.units = np.maximum(self.columns.max(axis=0), -self.columns.min(axis=0))
+        self.units[self.units == 0] = np.inf
+        self.columns /= self.units
+        self._weighted = self.columns if weights is None else self.columns * self._weights
+        self._gram = self._weighted.T @ self.columns
+        sizes, directions = np.linalg.eigh(self._gram)
+        distinct = sizes > 1e-11 * max(sizes[-1], 1e-100)
+        self._whitening = directions[:, distinct] / np.sqrt(sizes[distinct])
+
+    def refine(self, coefficients: Any, residuals: Floats, starts: Ints, first_limit: float) -> Floats:
+        """Overwrites the residuals that these coefficients leave. A missing one counts as zero."""
+        lengths, totals = np.diff(starts, append=len(residuals)), np.add.reduceat(self._weights, starts)
+        means = np.add.reduceat(self._weighted, starts) / totals
+        within = self._gram - means.T @ (means * totals)
+        directions, shares = self._directions(within, means, lengths)
+        estimates = (
+            directions.T @ within @ (coefficients + np.zeros((len(within), residuals.shape[1]))) / shares
+        )
+        roots, seen = np.sqrt(self._weights), ~np.isnan(residuals)
+        residuals[~seen], scale = 0, first_limit
+        for _ in range(MAX_STEPS):
+            sizes = np.abs(sample(residuals) * sample(roots)).T
+            limits = scale * np.array([high_median(some[some > 0]) if some.any() else 0 for some in sizes])
+            clipped = np.clip(residuals * roots, -limits, limits)
+            inside = np.maximum(np.mean((limits >= sizes.T) & sample(seen), axis=0), 0.05)
+            variances = (
+                np.mean(sample(clipped) ** 2, axis=0) / inside**2 / (1 - 0.99 * len(starts) / len(roots))
+            )
+            clipped *= roots / inside
+            sums = np.add.reduceat(clipped, starts)
+            steps = directions.T @ (self.columns.T @ clipped - means.T @ sums) / shares
+            estimates += steps
+            if scale == HUBER and (shares * steps**2 <= variances).all():
+                break
+            moved = directions @ steps
+            change = self.columns @ moved
+            residuals -= seen * (change + np.repeat(sums / totals - means @ moved, lengths, axis=0))
+            if scale > HUBER and (np.abs(change).max(axis=0) <= limits / 2).all():
+                scale = max(HUBER, scale / 8)
+        # An error in a direction that varies mostly between segments would make or hide a step.
+        doubt = (1 - 2 * np.log(np.minimum(shares, 1))) * variances / shares
+        return directions @ (estimates * np.maximum(1 - doubt / np.maximum(estimates**2, 1e-300), 0))
+
+    def _directions(self, within: Floats, means: Floats, lengths: Ints) -> tuple[Floats, Floats]:
+        """Those that the segments can tell about, each of variance 1; and the share of it within them."""
+        shares, directions = np.linalg.eigh(self._whitening.T @ within @ self._whitening)
+        directions, known = self._whitening @ directions, shares > 1e-9
+        if (doubtful := known & (shares < 0.5)).any():
+            moves = self.columns @ directions[:, doubtful] - np.repeat(
+                means @ directions[:, doubtful], lengths, 0
+            )
+            energies = np.add.reduceat(moves**2, self.blocks)
+            known[doubtful] = energies.sum(axis=0) ** 2 >= FEWEST_BLOCKS * (energies**2).sum(axis=0)
+        return directions[:, known], shares[known, None]
