@@ -13,7 +13,7 @@ from minpen.genomics import segment_bins, segment_genome
 @pytest.mark.parametrize("length", [100, 1000])
 def test_intervals_cover_the_mean_in_correlated_noise(memory, length):
     covered = []
-    for seed in range(400 * length // 20_000):
+    for seed in range(max(20, length // 40)):
         noise = lfilter([1], [1, -memory], np.random.default_rng(seed).normal(size=20_000))
         at = np.arange(20_000)
         segments = segment_bins(
