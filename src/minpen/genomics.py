@@ -112,6 +112,13 @@ def segment_bins(
     ------
     CohortError
         After all samples were tried, if any failed. It is a ValueError that holds the others' segments.
+
+    Examples
+    --------
+    >>> import polars as pl
+    >>> bins = pl.DataFrame({"chrom": "1", "pos": range(1, 9), "log2": [0.0, 0.1] * 2 + [1.0, 1.1] * 2})
+    >>> segment_bins(bins)["end"].to_list()
+    [4, 8]
     """
     sources = _as_list(bins)
     if not sources:
@@ -161,7 +168,24 @@ def segment_genome(
 ) -> Genome:
     """Segments one sample, and keeps its evidence, outliers and calibration.
 
-    The parameters are those of `segment_bins`, but for those of cohorts; and `sample`, its name.
+    Parameters
+    ----------
+    bins : DataFrame or path
+    sample : str, optional
+        The name to give it.
+    columns, scale, drop_low_coverage, max_gap, input_format, decimal, covariates, normals, alleles, exclude
+        As for `segment_bins`, like the other `options`.
+
+    Returns
+    -------
+    Genome
+
+    Examples
+    --------
+    >>> import polars as pl
+    >>> bins = pl.DataFrame({"chrom": "1", "pos": range(1, 9), "log2": [0.0, 0.1] * 2 + [1.0, 1.1] * 2})
+    >>> segment_genome(bins, sample="tumour")
+    Genome('tumour': 8 bins, 2 segments, 0 outliers, 0 skipped)
     """
     reading = Reading(
         columns or {}, scale, drop_low_coverage, sample, input_format=input_format, decimal=decimal

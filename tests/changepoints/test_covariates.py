@@ -31,10 +31,11 @@ def season(period):
         lambda r: r.normal(size=(N, 3)),
         lambda r: season(7),
         lambda r: season(200),
+        lambda r: season(365) * [1, 0.01],
         lambda r: 1.0 * (TIME % 90 < 7)[:, None],
         lambda r: 1.0 * (r.random((N, 1)) < 0.02),
     ],
-    ids=["noise", "week", "year", "holidays", "rare"],
+    ids=["noise", "week", "season", "year", "holidays", "rare"],
 )
 def test_a_step_shows_once_the_covariates_are_removed(make, size):
     def check(rng):

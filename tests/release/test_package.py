@@ -1,5 +1,6 @@
 import ast
 import pickle
+import shutil
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,19 @@ HEAVY = {"scipy", "polars", "pandas", "matplotlib", "sklearn", "dask", "tqdm"}
 @pytest.mark.parametrize("code", ["import minpen", "from minpen import *; segment([0, 0.1, 0, 5, 5.1, 5])"])
 def test_no_table_plot_or_statistics_library_is_loaded(python, code):
     assert not HEAVY & set(python(f"{code}; import sys; print(*sys.modules)").split())
+
+
+def test_a_build_without_the_avx_modules_imports(python, tmp_path):
+    shutil.copytree(
+        Path(minpen.__file__).parent, tmp_path / "lean" / "minpen", ignore=shutil.ignore_patterns("avx*")
+    )
+    program = """
+        import sys
+        sys.path.insert(0, "lean")
+        from minpen._kernels import vector
+        print(vector.active.__name__)
+    """
+    assert python(program).endswith("baseline")
 
 
 def test_type_checkers_see_the_names_that_load():

@@ -18,7 +18,8 @@ MAX_COVARIATES = 2000
 BLOCK = 32  # points, within which the first regression looks: few steps fall inside one
 FEWEST_BLOCKS = 2.5  # A covariate that moves in fewer cannot be told from a change.
 HUBER = 2.0  # median absolute residuals, at which a residual is clipped
-MAX_STEPS, ROUNDS = 30, 2
+MAX_STEPS = 30
+CLEAR = 6.5  # evidence
 
 
 def segment_with_covariates(data: Observations, covariates: Any, segment: Segment) -> Segmentation:
@@ -47,11 +48,21 @@ def fit_coefficients(data: Observations, covariates: Floats, segment: Segment) -
     blocks, lengths = regression.blocks, np.diff(regression.blocks, append=len(data))
     levels = np.sort(values[blocks[:, None] + np.minimum(range(3), lengths[:, None] - 1)], axis=1)[:, 1]
     coefficients = regression.refine(0, values - np.repeat(levels, lengths, axis=0), blocks, 1e3)
-    for _ in range(ROUNDS):
+    for is_first in True, False:
         left = values - regression.columns @ coefficients
         fit = segment(replace(data, values=left.reshape(data.values.shape)))
+        starts = fit._observed_starts
+        if is_first and fit.evidence is not None and (weak := fit.evidence < CLEAR).any():
+            # Weak changes may only trace what the blocks missed of a slow covariate, and would go on hiding it.
+            starts = np.setdiff1d(starts, np.setdiff1d(starts, data.boundaries)[weak])
         left -= (fit.fitted if data.positions is None else fit.fitted[data.positions]).reshape(left.shape)
-        coefficients = regression.refine(coefficients, left, fit._observed_starts, HUBER)
+        if len(starts) < fit.n_segments:
+            levels = fit.means.reshape(fit.n_segments, -1).repeat(
+                np.diff(fit._observed_starts, append=len(data)), 0
+            )
+            lengths = np.diff(starts, append=len(data))
+            left += levels - np.repeat(np.add.reduceat(levels, starts) / lengths[:, None], lengths, axis=0)
+        coefficients = regression.refine(coefficients, left, starts, HUBER)
     return coefficients / regression.units[:, None]
 
 

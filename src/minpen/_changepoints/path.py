@@ -108,6 +108,15 @@ def segment_path(
         As for `segment`.
     max_segments : int, optional
         By default 100, or as many as fit.
+
+    Returns
+    -------
+    SegmentationPath
+
+    Examples
+    --------
+    >>> segment_path([0.0, 0.1, 5.0, 5.1, 9.0, 9.1], 3).changepoints(3)
+    array([2, 4])
     """
     data = observe(y, weights, groups)
     return solve_path(data, loss, max_segments, "max_segments", check_min_size(data, min_size), progress)

@@ -71,6 +71,17 @@ def segment(
         Draw a bar on standard error while a search runs for over a second, unless it is for the mean of
         one channel or for counts.
 
+    Returns
+    -------
+    Segmentation
+        Its `changepoints` start the new segments, and its `means` are their levels.
+
+    References
+    ----------
+    Birgé and Massart, "Minimal penalties for Gaussian model selection", 2007.
+
+    Lebarbier, "Detecting multiple change-points in the mean of Gaussian process by model selection", 2005.
+
     Examples
     --------
     >>> segment([0.1, -0.1, 0.0, 0.1, 5.0, 5.1, 4.9, 5.0]).changepoints
