@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -23,11 +25,12 @@ from minpen._files.source import is_path, source_name
 from minpen._genomes.arms import find_arms, number_arms
 from minpen._genomes.bins import Bins
 from minpen._genomes.cleaning import Cleaning, check_places, with_scale
-from minpen._genomes.panel import Normals, Panel, centred, log_values
+from minpen._genomes.panel import Normals, Panel, centred, common_bias, log_values, waves_among
 from minpen._pipeline import PER_SAMPLE, Plan, as_bins, read_samples
 
 FEWEST_SAMPLES, MOST_SAMPLES = 5, 96  # from which shared noise is learned
-ROUNDS = 3
+_FILE = re.compile(r"\.(wig|bw|bigwig|bed|bedgraph|vcf|bcf|tsv|csv|txt|gz)$", re.IGNORECASE)
+ROUNDS = 2
 # A segment is an event, and no wave, if it departs from its arm by this many noise units; less if it is long.
 EVENT, SHORT_EVENT = 1.3, 30
 
@@ -71,7 +74,9 @@ def prepare(reading: Reading, aids: Aids, max_gap: float | None) -> tuple[Readin
 
 
 def _is_column(name: Any) -> bool:
-    return isinstance(name, str) and not (os.path.isfile(name) or os.sep in name or PER_SAMPLE in name)
+    return isinstance(name, str) and not (
+        os.path.isfile(name) or os.sep in name or PER_SAMPLE in name or _FILE.search(name)
+    )
 
 
 def _read(reading: Reading, source: Any) -> list[Bins]:
@@ -167,6 +172,11 @@ def _with_shared_noise(plan: Plan, load: Any, sources: Sequence[Any], workers: i
     chosen = [bins for _, bins in samples]
     places = _commonest_places(chosen) if chosen else b""
     chosen = _evenly([bins for bins in chosen if bins.fingerprint(with_values=False) == places])
+    if plan.cleaning.normals is None and len(chosen) >= FEWEST_SAMPLES:
+        with suppress(ValueError):  # An empty sample fails in its own turn.
+            plan = replace(
+                plan, cleaning=replace(plan.cleaning, normals=common_bias([*map(with_scale, chosen[:25])]))
+            )
     for _ in range(ROUNDS):
         tasks = [Outcome(bins.sample, str(number), bins) for number, bins in enumerate(chosen)]
         found = [outcome for (outcome,) in Batch.of_samples(partial(_residuals, plan), tasks, workers)]
@@ -177,8 +187,10 @@ def _with_shared_noise(plan: Plan, load: Any, sources: Sequence[Any], workers: i
                 f"shared noise takes at least {FEWEST_SAMPLES} different samples on the same bins, "
                 f"and there are {len(chosen)}{cause}"
             )
-        before, after = np.stack([outcome.answer for outcome in found if outcome.error is None], axis=1)
-        panel = Panel.of(before, after, chosen)
+        before, after, events = np.stack(
+            [outcome.answer for outcome in found if outcome.error is None], axis=1
+        )
+        panel = Panel.of(before + waves_among(events, before), after, chosen)
         plan = replace(plan, cleaning=replace(plan.cleaning, cohort=panel))
     return plan
 
@@ -196,25 +208,20 @@ def _itself(sample: Any, _: str, **__: Any) -> Bins:
 
 
 def _residuals(plan: Plan, bins: Bins, _: str, **__: Any) -> Floats:
-    """The sample less its events, with its shallow waves still in it: before it is cleaned, and after."""
+    """The sample less its events, before cleaning and after; and those events."""
     cleaned = plan.cleaning.apply(with_scale(bins), segment, plan.max_gap)
     logs, residuals = log_values(cleaned), np.full(len(bins.value), np.nan)
     rows = np.flatnonzero(cleaned.usable() & ~np.isnan(logs))
     kept = cleaned.take(rows)
     edges = find_arms(kept, plan.max_gap)[0]
-    if plan.cleaning.cohort is None:  # Until something is cleaned, a strong wave looks like an event.
-        residuals[rows] = logs[rows] - np.repeat(
-            [np.median(arm) for arm in np.split(logs[rows], edges[1:-1])], np.diff(edges)
-        )
-    else:
-        residuals[rows] = logs[rows] - _events(
-            segment(logs[rows], weights=kept.weight, groups=number_arms(edges)), edges
-        )
+    events = np.zeros(len(logs))
+    events[rows] = _events(segment(logs[rows], weights=kept.weight, groups=number_arms(edges)), edges)
+    residuals[rows] = logs[rows] - events[rows]
     removed = 0 if cleaned.removed is None else cleaned.removed
     reference = 0 if plan.cleaning.normals is None else plan.cleaning.normals.reference
     steps = np.abs(np.diff(residuals, prepend=np.nan, append=np.nan))  # Events add little to them.
     left = np.fmin(steps[1:], steps[:-1]) if plan.cleaning.cohort is None else residuals
-    return np.array([centred(residuals + removed - reference, bins), left], np.float32)
+    return np.array([centred(residuals + removed - reference, bins), left, events], np.float32)
 
 
 def _events(fit: Segmentation, arm_edges: Ints) -> Floats:

@@ -33,9 +33,10 @@ def season(period):
         lambda r: season(200),
         lambda r: season(365) * [1, 0.01],
         lambda r: 1.0 * (TIME % 90 < 7)[:, None],
+        lambda r: 1.0 * (TIME // 64 % 2)[:, None],
         lambda r: 1.0 * (r.random((N, 1)) < 0.02),
     ],
-    ids=["noise", "week", "season", "year", "holidays", "rare"],
+    ids=["noise", "week", "season", "year", "holidays", "shifts", "rare"],
 )
 def test_a_step_shows_once_the_covariates_are_removed(make, size):
     def check(rng):
@@ -43,6 +44,17 @@ def test_a_step_shows_once_the_covariates_are_removed(make, size):
         return finds(STEP + size * covariates.sum(axis=1) + rng.normal(size=N), covariates)
 
     assert rate(check) >= 0.8
+
+
+@pytest.mark.parametrize("wild", [30, 1e4, 1e9])
+@pytest.mark.parametrize("unit", [1, 1e200])
+def test_one_wild_covariate_value_and_huge_units(wild, unit):
+    def check(rng):
+        covariate = rng.normal(size=N)
+        y, covariate[50] = unit * (STEP + 3 * covariate + rng.normal(size=N)), wild
+        return finds(y, covariate)
+
+    assert rate(check, 10) >= 0.8
 
 
 def test_the_parts_add_up():

@@ -81,6 +81,15 @@ def test_every_source_shows_the_loss_of_heterozygosity(command, kind):
     check(command("s.csv", "--alleles", source).table)
 
 
+@pytest.mark.parametrize("order", ["tn", "nt"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_pure_loss_alone_tells_the_tumour_from_the_normal(tmp_path, order, seed):
+    pytest.importorskip("pysam")
+    bins, sites = simulate(seed, major=np.where(MAJOR == 0.9, 0.99, 0.5))
+    (tmp_path / "a.vcf").write_text(vcf(sites, order))
+    assert segment_bins(bins, alleles=tmp_path / "a.vcf")["baf"].max() > 0.95
+
+
 def test_a_pileup_is_enough(command):
     pileup(simulate(0)[1]).write_csv("p.csv")
     assert command("p.csv", "-o", "p.cns", "--plot", "p.svg").status == 0
@@ -118,5 +127,6 @@ def test_bad_alleles(command):
         segment_genome(bins.with_columns(b=50), alleles="b")
     bins.write_csv("a.csv"), bins.write_csv("b.csv"), gatk(sites).write_csv("a.counts")
     assert "--alleles '{sample}.vcf'" in command("a.csv", "b.csv", "--alleles", "a.counts").err
+    assert "overwritten" in command("a.csv", "--alleles", "{sample}.counts", "--outliers", "a.counts").err
     run = command("a.csv", "b.csv", "--alleles", "{sample}.counts")
     assert (run.status, run.out.count("\na\t"), "b.counts: No such file" in run.err) == (1, 4, True)

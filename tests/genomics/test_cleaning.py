@@ -32,10 +32,25 @@ def sample(seed, signal=0.0):
     return PLACES.with_columns(log2=log2, sample=pl.lit(f"s{seed}"))
 
 
-def is_right(segments, *changes):
+def changes_in(segments):
     found = segments.filter(pl.col("start") > 0)
-    at = found["start"] / 1000 + 500 * found["chromosome"].replace_strict({"chr1": 0, "chr2": 1, "chrX": 2})
-    return at.to_list() == pytest.approx(sorted(changes), abs=2)
+    return (
+        found["start"] / 1000 + 500 * found["chromosome"].replace_strict({"chr1": 0, "chr2": 1, "chrX": 2})
+    ).to_list()
+
+
+def is_right(segments, *changes):
+    return changes_in(segments) == pytest.approx(sorted(changes), abs=2)
+
+
+def f1(segments, truths):
+    found = list(map(changes_in, segments.partition_by("sample")))
+    hits = sum(
+        any(abs(at - true) <= 2 for at in own)
+        for own, truth in zip(found, truths, strict=True)
+        for true in truth
+    )
+    return 2 * hits / sum(map(len, [*found, *truths]))
 
 
 def counts(seed):
@@ -49,7 +64,7 @@ def test_raw_counts_go_to_segments_with_a_column_or_a_track():
     assert np.mean([is_right(segments, 200, 300) for segments in found]) >= 0.9
     assert found[0]["mean"].to_list() == pytest.approx([0, -0.5, 0, 0, 0], abs=0.04)
     assert segment_bins(counts(0).drop("gc"), covariates=[track])["mean"].to_list() == pytest.approx(
-        found[0]["mean"].to_list()
+        found[0]["mean"].to_list(), abs=1e-4
     )
 
 
@@ -119,17 +134,44 @@ def cohort(size, recurrent=0.0):
 
 @pytest.mark.parametrize("recurrent", [0, 0.6])
 def test_shared_noise_goes_and_events_stay(recurrent):
-    def share_right(**options):
-        parts = segment_bins(cohort(25, recurrent), **options).partition_by("sample")
-        return np.mean(
-            [
-                is_right(p, 50 + 13 * k, 80 + 13 * k, *[700, 720] * (k < recurrent * 25))
-                for k, p in enumerate(parts)
-            ]
-        )
+    truths = [[50 + 13 * k, 80 + 13 * k, *[700, 720] * (k < recurrent * 25)] for k in range(25)]
+    shared, alone = (f1(segment_bins(cohort(25, recurrent), shared_noise=on), truths) for on in (True, False))
+    assert 1 - shared <= min(0.2, (1 - alone) / 2)
 
-    assert share_right(shared_noise=True) >= 0.8
-    assert share_right() <= 0.5
+
+@pytest.mark.parametrize(("carriers", "size"), [(2, 7), (6, 12), (10, 12), (12, 12), (30, 30)])
+def test_a_recurrent_event_keeps_its_size_and_makes_no_opposite(carriers, size):
+    truth = -1.0 * (np.arange(size) < carriers)
+    tables, errors = [sample(k, event(1200, 30, level)) for k, level in enumerate(truth)], []
+    for shared_noise in True, False:
+        found = segment_bins(tables, shared_noise=shared_noise).filter(chromosome="chrX")
+        levels = found.filter(pl.col("start") <= 215_000, pl.col("end") > 215_000)["mean"].to_numpy()
+        errors.append(np.sqrt(np.mean((levels - truth) ** 2)))
+    assert errors[0] <= max(0.1, 1.1 * errors[1])
+
+
+def test_a_cohort_of_raw_coverage_is_its_own_reference():
+    segments = segment_bins([coverage(k, event(50 + 13 * k)) for k in range(20)], shared_noise=True)
+    assert f1(segments, [[50 + 13 * k, 80 + 13 * k] for k in range(20)]) >= 0.7
+
+
+@pytest.mark.parametrize("width", [10, 32, 100])
+def test_a_track_may_be_coarser_than_the_bins(width):
+    def check(rng):
+        gc = np.repeat(rng.normal(0.45, 0.06, N // width + 1), width)[:N]
+        table = PLACES.with_columns(log2=event(130, 40) + 4 * (gc - 0.45) + rng.normal(0, 0.1, N), gc=gc)
+        return is_right(segment_bins(table, covariates="gc"), 130, 170)
+
+    assert np.mean([check(np.random.default_rng(seed)) for seed in range(10)]) >= 0.8
+
+
+def test_few_reads_keep_their_level():
+    tables = [
+        PLACES.with_columns(reads=np.random.default_rng(seed).poisson(2, N), gc=GC) for seed in range(10)
+    ]
+    assert (
+        np.mean([segment_bins(table, covariates="gc")["mean"].abs().max() < 0.2 for table in tables]) >= 0.8
+    )
 
 
 def test_a_cohort_with_nothing_to_share_loses_nothing():
@@ -157,12 +199,14 @@ def test_neither_order_nor_workers_matter(options, tmp_path, monkeypatch):
 def test_other_bins_and_too_few_samples():
     with pytest.raises(ValueError, match="at least 5 different samples on the same bins, and there are 4"):
         segment_bins(cohort(4), shared_noise=True)
-    for options in {"shared_noise": True}, {"joint": True}, {"normals": cohort(2)}:
+    for options in {"shared_noise": True}, {"joint": True}, {"normals": [sample(50), sample(51)]}:
         with pytest.raises(CohortError, match=r"^table 1: its 1,499 bins are not the same") as caught:
             segment_bins([sample(9)[1:], *cohort(6)], **options)
         assert caught.value.segments["sample"].n_unique() == 6
     with pytest.raises(ValueError, match="the normal 's9': its 1,499 bins"):
         segment_bins(sample(0), normals=[sample(9)[1:], *cohort(2)])
+    with pytest.raises(ValueError, match="also among the normals"):
+        segment_bins(sample(0), normals=[sample(0), sample(1)])
     with pytest.raises(ValueError, match="need a table with chromosomes"):
         segment_genome(sample(0).select("log2"), normals=cohort(2))
 

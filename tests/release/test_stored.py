@@ -19,6 +19,10 @@ def load(name):
     return pickle.loads((STORED / f"{name}.pickle").read_bytes())
 
 
+NEW_NUMPY = pytest.mark.skipif(np.__version__ < "2", reason="numpy 1.26.0 cannot open the arrays of numpy 2")
+
+
+@NEW_NUMPY
 @pytest.mark.parametrize("name", PRINTED)
 def test_results_of_release_0_1_open_whole_and_are_stored_anew_by_public_names(name):
     stored = pickle.dumps(load(name))
@@ -30,6 +34,7 @@ def test_results_of_release_0_1_open_whole_and_are_stored_anew_by_public_names(n
     assert {word for word in words if word.startswith("minpen")} <= {"minpen", "minpen.genomics"}
 
 
+@NEW_NUMPY
 def test_stored_results_keep_their_methods(tmp_path):
     assert len(PRINTED) == 8
     assert load("segmentation").weights.tolist() == [1] * 120

@@ -11,7 +11,7 @@ import numpy as np
 from minpen._arrays import Floats, Ints, as_floats
 from minpen._changepoints.observations import Observations
 from minpen._changepoints.result import Segmentation
-from minpen._changepoints.sampling import high_median, sample
+from minpen._changepoints.sampling import high_median, nonzero_steps, sample
 
 Segment = Callable[[Any], Segmentation]
 MAX_COVARIATES = 2000
@@ -19,6 +19,7 @@ BLOCK = 32  # points, within which the first regression looks: few steps fall in
 FEWEST_BLOCKS = 2.5  # A covariate that moves in fewer cannot be told from a change.
 HUBER = 2.0  # median absolute residuals, at which a residual is clipped
 MAX_STEPS = 30
+WILD = 2  # times the range of all but the rarest values
 CLEAR = 6.5  # evidence
 
 
@@ -37,6 +38,7 @@ def segment_with_covariates(data: Observations, covariates: Any, segment: Segmen
         )
     data = data if complete.all() else data.select(complete)
     observed = data.locate(np.arange(len(data)))
+    table = table / np.maximum(np.abs(table[observed]).max(axis=0), 1e-300)
     baseline = table @ fit_coefficients(data, table[observed], segment)
     baseline = baseline.reshape(-1, *data.values.shape[1:])
     return replace(segment(replace(data, values=data.values - baseline[observed])), baseline=baseline)
@@ -44,16 +46,25 @@ def segment_with_covariates(data: Observations, covariates: Any, segment: Segmen
 
 def fit_coefficients(data: Observations, covariates: Floats, segment: Segment) -> Floats:
     """With a column per channel. It starts within short blocks, since strong covariates hide the segments."""
-    regression, values = _Regression(covariates, data), data.values.reshape(len(data), -1)
+    # Huber's method bounds the pull of a wild y, but not that of a wild covariate.
+    low, middle, high = np.quantile(sample(covariates), [0.01, 0.5, 0.99], axis=0)
+    wildness = (np.abs(covariates - middle) / np.where(high > low, WILD * (high - low), np.inf)).max(axis=1)
+    weights = data.weights
+    if wildness.max() > 1:
+        weights = (1 if weights is None else weights) / np.clip(wildness, 1, 1e50) ** 4
+    regression, values = (
+        _Regression(covariates, replace(data, weights=weights)),
+        data.values.reshape(len(data), -1),
+    )
     blocks, lengths = regression.blocks, np.diff(regression.blocks, append=len(data))
     levels = np.sort(values[blocks[:, None] + np.minimum(range(3), lengths[:, None] - 1)], axis=1)[:, 1]
     coefficients = regression.refine(0, values - np.repeat(levels, lengths, axis=0), blocks, 1e3)
     for is_first in True, False:
-        left = values - regression.columns @ coefficients
+        left = values - regression.times(coefficients)
         fit = segment(replace(data, values=left.reshape(data.values.shape)))
         starts = fit._observed_starts
         if is_first and fit.evidence is not None and (weak := fit.evidence < CLEAR).any():
-            # Weak changes may only trace what the blocks missed of a slow covariate, and would go on hiding it.
+            # Weak changes may only trace what the blocks missed of a slow covariate, and go on hiding it.
             starts = np.setdiff1d(starts, np.setdiff1d(starts, data.boundaries)[weak])
         left -= (fit.fitted if data.positions is None else fit.fitted[data.positions]).reshape(left.shape)
         if len(starts) < fit.n_segments:
@@ -63,14 +74,14 @@ def fit_coefficients(data: Observations, covariates: Floats, segment: Segment) -
             lengths = np.diff(starts, append=len(data))
             left += levels - np.repeat(np.add.reduceat(levels, starts) / lengths[:, None], lengths, axis=0)
         coefficients = regression.refine(coefficients, left, starts, HUBER)
-    return coefficients / regression.units[:, None]
+    return coefficients
 
 
 def effect_within_segments(data: Observations, covariates: Floats, fit: Segmentation) -> Floats:
     """For one channel. It learns nothing from the changes of `fit`, which covariates may share."""
     regression = _Regression(covariates, data)
     residuals = (data.values - fit.fitted)[:, None]
-    return (regression.columns @ regression.refine(0, residuals, fit.starts, HUBER))[:, 0]
+    return regression.times(regression.refine(0, residuals, fit.starts, HUBER))[:, 0]
 
 
 class _Regression:
@@ -78,20 +89,31 @@ class _Regression:
 
     def __init__(self, covariates: Floats, data: Observations) -> None:
         n, weights = len(data), data.weights
-        self.blocks = np.union1d(np.arange(0, n, max(2, min(BLOCK, n // 12))), data.boundaries[:-1])
+        size = max(2, min(BLOCK, n // 12))
+        steps = np.arange(n // size)  # Uneven, so that no regular covariate moves only between blocks.
+        self.blocks = np.union1d(
+            (size * (steps + steps * 0.618 % 1 / 2)).astype(np.intp), data.boundaries[:-1]
+        )
         self._weights = (
             np.ones((len(covariates), 1)) if weights is None else weights[:, None] / weights.mean()
         )
-        self.columns = np.subtract(covariates, covariates[n // 2], dtype=float)
-        self.columns -= sample(self.columns).mean(axis=0)
-        self.units = np.maximum(self.columns.max(axis=0), -self.columns.min(axis=0))
-        self.units[self.units == 0] = np.inf
-        self.columns /= self.units
-        self._weighted = self.columns if weights is None else self.columns * self._weights
-        self._gram = self._weighted.T @ self.columns
-        sizes, directions = np.linalg.eigh(self._gram)
-        distinct = sizes > 1e-11 * max(sizes[-1], 1e-100)
+        self.columns = covariates - np.average(sample(covariates), 0, sample(self._weights[:, 0])).astype(
+            covariates.dtype
+        )
+        self._weighted = (
+            self.columns if weights is None else self.columns * self._weights.astype(covariates.dtype)
+        )
+        self._gram = (self._weighted.T @ self.columns).astype(float)
+        units = np.sqrt(np.diag(self._gram))
+        units = np.where(units > 0, units, np.inf)[:, None]
+        sizes, directions = np.linalg.eigh(self._gram / units / units.T)
+        self._rounding = float(np.finfo(covariates.dtype).eps) ** 0.7
+        distinct, directions = sizes > self._rounding * max(sizes[-1], 1), directions / units
         self._whitening = directions[:, distinct] / np.sqrt(sizes[distinct])
+
+    def times(self, coefficients: Floats) -> Floats:
+        """Single-precision covariates stay so, which halves the time."""
+        return (self.columns @ coefficients.astype(self.columns.dtype)).astype(float, copy=False)
 
     def refine(self, coefficients: Any, residuals: Floats, starts: Ints, first_limit: float) -> Floats:
         """Overwrites the residuals that these coefficients leave. A missing one counts as zero."""
@@ -99,8 +121,13 @@ class _Regression:
         means = np.add.reduceat(self._weighted, starts) / totals
         within = self._gram - means.T @ (means * totals)
         directions, shares = self._directions(within, means, lengths)
+        unit = high_median(nonzero_steps(np.abs(residuals.ravel())))  # Squares must not overflow.
+        residuals /= unit
         estimates = (
-            directions.T @ within @ (coefficients + np.zeros((len(within), residuals.shape[1]))) / shares
+            directions.T
+            @ within
+            @ (coefficients / unit + np.zeros((len(within), residuals.shape[1])))
+            / shares
         )
         roots, seen = np.sqrt(self._weights), ~np.isnan(residuals)
         residuals[~seen], scale = 0, first_limit
@@ -114,27 +141,29 @@ class _Regression:
             )
             clipped *= roots / inside
             sums = np.add.reduceat(clipped, starts)
-            steps = directions.T @ (self.columns.T @ clipped - means.T @ sums) / shares
+            steps = (
+                directions.T @ (self.columns.T @ clipped.astype(self.columns.dtype) - means.T @ sums) / shares
+            )
             estimates += steps
             if scale == HUBER and (shares * steps**2 <= variances).all():
                 break
             moved = directions @ steps
-            change = self.columns @ moved
+            change = self.times(moved)
             residuals -= seen * (change + np.repeat(sums / totals - means @ moved, lengths, axis=0))
             if scale > HUBER and (np.abs(change).max(axis=0) <= limits / 2).all():
                 scale = max(HUBER, scale / 8)
         # An error in a direction that varies mostly between segments would make or hide a step.
         doubt = (1 - 2 * np.log(np.minimum(shares, 1))) * variances / shares
-        return directions @ (estimates * np.maximum(1 - doubt / np.maximum(estimates**2, 1e-300), 0))
+        return unit * directions @ (estimates * np.maximum(1 - doubt / np.maximum(estimates**2, 1e-300), 0))
 
     def _directions(self, within: Floats, means: Floats, lengths: Ints) -> tuple[Floats, Floats]:
         """Those that the segments can tell about, each of variance 1; and the share of it within them."""
         shares, directions = np.linalg.eigh(self._whitening.T @ within @ self._whitening)
-        directions, known = self._whitening @ directions, shares > 1e-9
+        directions, known = self._whitening @ directions, shares > 100 * self._rounding
         if (doubtful := known & (shares < 0.5)).any():
-            moves = self.columns @ directions[:, doubtful] - np.repeat(
+            moves = self.times(directions[:, doubtful]) - np.repeat(
                 means @ directions[:, doubtful], lengths, 0
             )
-            energies = np.add.reduceat(moves**2, self.blocks)
+            energies = np.add.reduceat(self._weights * moves**2, self.blocks)
             known[doubtful] = energies.sum(axis=0) ** 2 >= FEWEST_BLOCKS * (energies**2).sum(axis=0)
         return directions[:, known], shares[known, None]

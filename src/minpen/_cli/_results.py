@@ -58,7 +58,7 @@ class Job(NamedTuple):
         sample = found._bins if isinstance(found, Genome) else sample
         if isinstance(sample, Series) and self.format in PLAIN_FORMATS:
             table = found.segments.drop(["sample"] * bool(alone)).rename({"bins": "points"})
-            header, rows = as_delimited(table, self.format)
+            header, rows = as_delimited(table.to_dict(as_series=False), self.format)
         else:
             header, rows = as_genome(sample, found)._render(self.format)
         notes = [set_aside_note(sample, found)]
@@ -87,7 +87,9 @@ def _events(genome: Genome, path: str) -> tuple[bytes, list[tuple[float, bytes]]
     means = genome.segments["mean"].to_numpy()
     table = short_events(genome._bins, genome._outlier_rows(), genome._bounds, means, genome._reference)
     header, rows = as_delimited(
-        table, "csv" if path.lower().removesuffix(".gz").endswith(".csv") else "tsv", ".4g"
+        table.to_dict(as_series=False),
+        "csv" if path.lower().removesuffix(".gz").endswith(".csv") else "tsv",
+        ".4g",
     )
     return header, list(zip(table["score"].abs(), rows.splitlines(keepends=True), strict=True))
 

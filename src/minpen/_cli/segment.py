@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import glob
 import inspect
 import sys
 from collections.abc import Iterator
@@ -123,6 +124,7 @@ def run(args: argparse.Namespace) -> int:
     job = Job(options, format, paths | {"rows": args.output}, args.zoom, shows_progress)
     defaults = {name: inspect.signature(segment).parameters[name].default for name in METHOD_OPTIONS}
     inputs = [*args.inputs, *args.covariate, *args.normals, *filter(None, (args.alleles, args.exclude))]
+    inputs += glob.glob(glob.escape(args.alleles or "").replace(PER_SAMPLE, "*"))
     results = Destinations(
         job.paths, inputs, {**defaults, **options, "max_gap": args.max_gap, **said, **vars(aids)}
     )

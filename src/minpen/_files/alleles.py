@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -110,11 +111,16 @@ def _read_vcf(path: str, sample: str) -> pl.DataFrame:
 
 
 def _first_is_normal(counts: pl.DataFrame, names: list[str], header: str, sample: str) -> bool:
-    """By the header or the names; or else the normal is the better balanced where both have both alleles."""
-    said = [f"##normal_sample={name}\n" in header or name.lower() == "normal" for name in names]
-    if any(said) or sample in names:
-        return said[0] if any(said) else sample == names[1]
-    ref, alt = (counts[name, f"normal_{name}"].to_numpy() for name in ("ref", "alt"))
-    both = (np.minimum(ref, alt) > np.maximum(0.1 * (ref + alt), 1)).all(axis=1)
-    excess = (((ref - alt) ** 2 - (ref + alt))[both] / (ref + alt)[both] ** 2).sum(axis=0)
-    return bool(excess[0] < excess[1])
+    """By the header or the names; or else the tumour is the one that strays where the other is balanced."""
+    normal, tumour = (
+        [f"##{kind}_sample={name}\n" in header or bool(re.search(pattern, name, re.I)) for name in names]
+        for kind, pattern in [("normal", r"normal|[_-]n$"), ("tumor", r"tumou?r|[_-]t$")]
+    )
+    votes = normal[0] + tumour[1] + (names[1] == sample) - normal[1] - tumour[0] - (names[0] == sample)
+    if votes:
+        return votes > 0
+    ref, alt = (counts[name, f"normal_{name}"].to_numpy().T for name in ("ref", "alt"))
+    reads = np.maximum(ref + alt, 1)
+    # Only toward the alternative allele: a somatic variant looks like a loss of it.
+    strays = (alt > ref) * ((alt - ref) ** 2 - reads) / reads**2 * (np.abs(alt / reads - 0.5) < 0.2)[::-1]
+    return bool(strays[1].sum() > strays[0].sum())

@@ -120,7 +120,11 @@ def read_columns(
 
     if chosen:  # Among several files, each would take the same name.
         has_own_name = layout.has_header and not usual_column(values, VALUES) and "sample" not in roles
-        if patterns or len(values) > 1 or (others and has_own_name and reading.is_only_source):
+        if (
+            (patterns and reading.values)
+            or len(values) > 1
+            or (others and has_own_name and reading.is_only_source)
+        ):
             facts["columns_are_samples"] = True
     if any(re.match(r"#.*\bcoords=1", line) for line in layout.preamble):  # IGV's declaration
         facts["one_based"] = True

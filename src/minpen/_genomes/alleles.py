@@ -12,11 +12,11 @@ import numpy as np
 import polars as pl
 
 from minpen._arrays import Floats, Ints
-from minpen._genomes.bins import Bins, genome_wide
-from minpen._genomes.covariates import bare_name
+from minpen._genomes.bins import Bins, bare_name, genome_wide
 
 FEWEST_READS = 10
 FARTHEST = 10_000  # bases from a bin
+ONE_GAIN = 1 / 3  # the angle of two copies against one
 HOMOZYGOUS = 0.42  # from one half
 # The mean of a folded Gaussian of variance 1, squared, over its mean square; by its centre.
 _CENTRES = np.linspace(0, 12, 241)
@@ -116,8 +116,9 @@ def summarise_alleles(sites: Sites, firsts: Ints) -> dict[str, np.ndarray]:
     order, votes = np.argsort(noises), n * np.where(centres == 0, 10, 1)  # Balanced ones know it best.
     noise = noises[order[np.cumsum(votes[order]).searchsorted(0.3 * votes.sum())]]
     noise = noise if sites.reads is None else max(noise, 1)
-    excess = np.where(square > noise * (1.25 + 3 * np.sqrt(2 / n) + 3 / n), square - noise, 0)
-    angle = np.sqrt(excess / precision)
+    by_chance = noise * (0.25 + 3 * np.sqrt(2 / n) + 3 / n)
+    angle = np.sqrt(np.where(square - noise > by_chance, square - noise, 0) / precision)
+    angle[(angle == 0) & (by_chance / precision > ONE_GAIN**2)] = np.nan  # Too few sites to call it balanced.
     baf[some] = (
         1 + (np.minimum(angle, 1) if sites.reads is None else np.sin(np.minimum(angle, math.pi / 2)))
     ) / 2

@@ -51,13 +51,17 @@ class Bins(Sample):
         return self.chromosome[1:] == self.chromosome[:-1]
 
     def fingerprint(self, *, with_values: bool = True) -> bytes:
-        names = " ".join(self.names).encode()
+        names = " ".join(map(bare_name, self.names)).encode()
         arrays = (self.value,) if with_values else (self.chromosome, self.start, self.end)
         return hashlib.sha256(b"".join([names, *(array.tobytes() for array in arrays)])).digest()
 
     def off_target(self) -> Bools | None:
         """If CNVkit's names show bins of both kinds."""
-        found = None if self.gene is None else self.gene.is_in(OFF_TARGET).fill_null(False).to_numpy()
+        found = (
+            None
+            if self.gene is None
+            else (self.gene.eq_missing(OFF_TARGET[0]) | self.gene.eq_missing(OFF_TARGET[1])).to_numpy()
+        )
         return found if found is not None and 0.01 < found.mean() < 0.99 else None
 
     def take(self, rows: Ints) -> Bins:
@@ -99,6 +103,11 @@ def bins_builder(table: Table, reading: Reading) -> Callable[[str, list[str]], B
     return lambda name, columns: Bins(
         value=table.numbers(*columns), gene=gene, **places, **shared_fields(table, reading, name)
     )
+
+
+def bare_name(chromosome: str) -> str:
+    name = chromosome.lower().removeprefix("chr")
+    return {"23": "x", "24": "y", "mt": "m"}.get(name, name)
 
 
 def natural_key(name: str) -> tuple[object, ...]:

@@ -79,10 +79,11 @@ def short_events(
     events = events.group_by("event", maintain_order=True).agg(
         pl.col("chromosome", "start").first(),
         pl.col("end").max(),
-        pl.col("gene").unique(maintain_order=True).str.join(",").replace("", None),
+        pl.col("gene").unique(maintain_order=True),
         pl.len().alias("bins"),
         pl.col("value").mean(),
         pl.col("score").sum() / pl.len().sqrt(),
     )
+    events = events.with_columns(pl.col("gene").list.join(",").replace("", None))
     events = events.sort(pl.col("score").abs(), descending=True, maintain_order=True)
     return events.select(pl.lit(bins.sample).alias("sample"), pl.exclude("event"))

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from minpen._arrays import Bools, Floats
-from minpen._changepoints.covariates import Segment, effect_within_segments
+from minpen._changepoints.covariates import Segment, effect_within_segments, fit_coefficients
 from minpen._changepoints.observations import observe
 from minpen._genomes.arms import find_arms, number_arms
 from minpen._genomes.bins import Bins
-from minpen._genomes.covariates import spline_basis, touches, track_values
+from minpen._genomes.covariates import known_values, spline_basis, touches, track_values
 from minpen._genomes.panel import Normals, Panel, centred, log_values
 
 FEWEST_BINS_PER_COVARIATE = 5
@@ -45,7 +45,7 @@ class Cleaning:
         bins, off_target = with_scale(bins), bins.off_target()
         logs, left_out, weight = log_values(bins), dict(bins.left_out or {}), bins.weight
         smooth = [track_values(track, bins) for track in self.tracks]
-        smooth += [] if bins.covariates is None else list(bins.covariates.T)
+        smooth += [] if bins.covariates is None else list(map(known_values, bins.covariates.T))
         if smooth:
             left_out["no_covariate"] = ~np.isfinite(np.sum(smooth, axis=0))
         removed = np.zeros(len(logs))
@@ -58,7 +58,10 @@ class Cleaning:
                 check_places(bins, panel.places, whose)
                 basis, record = panel.explain(bins)
                 patterns, weight = [*patterns, basis], record if weight is None else weight * record
+        n_tracks = len(smooth)
         if self.normals:
+            if self.normals.panel and bins.fingerprint() in self.normals.panel.members:
+                raise ValueError("it is also among the normals, which would cancel its own changes")
             left_out["empty_in_normals"] = np.isnan(self.normals.reference)
             removed = np.nan_to_num(logs - centred(logs - self.normals.reference, bins))
             smooth.append(self.normals.reference)
@@ -75,8 +78,13 @@ class Cleaning:
         if not len(rows) or len(rows) < FEWEST_BINS_PER_COVARIATE * columns.shape[1]:
             raise ValueError(f"{len(rows)} usable bins are too few to learn what to remove from them")
         data = observe((logs - removed)[rows], kept.weight, number_arms(find_arms(kept, max_gap)[0]))
-        effect = effect_within_segments(data, columns, segment(data))
-        removed[rows] += effect
+        if n_tracks:  # A coarse track moves in steps, which the sample's segments would already follow.
+            splines = np.column_stack([spline_basis(x[rows]) for x in smooth[:n_tracks]])
+            effect = splines @ fit_coefficients(data, splines, segment)[:, 0]
+            effect -= effect.mean()
+            data, removed[rows] = replace(data, values=data.values - effect), removed[rows] + effect
+        if patterns or self.normals or off_target is not None:
+            removed[rows] += effect_within_segments(data, columns, segment(data))
         if self.normals:  # The usual bin then has a ratio of 1. Otherwise the values keep their level.
             left = np.where(bins.usable(), logs - removed, np.nan)
             removed += np.nanmedian(left - centred(left.copy(), replace(bins, gene=None)))

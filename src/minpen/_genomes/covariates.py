@@ -6,17 +6,19 @@ import numpy as np
 
 from minpen._arrays import Bools, Floats, Ints
 from minpen._changepoints.sampling import sample
-from minpen._genomes.bins import Bins, genome_wide
+from minpen._genomes.bins import Bins, bare_name, genome_wide
 
+MOVES_PER_TERM = 25  # A track that seldom moves gets only the lowest terms.
 KNOTS = (0.1, 0.35, 0.65, 0.9)  # quantiles
 
 
 def spline_basis(values: Floats) -> Floats:
     """Of cubic splines, constant beyond the rarest values."""
-    low, *knots, high = np.quantile(sample(values), (0.002, *KNOTS, 0.998))
+    low, *knots, high = np.quantile(sample(values), (0.0005, *KNOTS, 0.9995))
     scaled, knots = ((np.clip(x, low, high) - low) / (high - low or 1) for x in (values, np.array(knots)))
     beyond = np.maximum(scaled[:, None] - knots, 0)
-    return np.column_stack((scaled, scaled * scaled, scaled * scaled * scaled, beyond * beyond * beyond))
+    basis = np.column_stack((scaled, scaled * scaled, scaled * scaled * scaled, beyond * beyond * beyond))
+    return basis[:, : 1 + np.count_nonzero(np.diff(values)) // MOVES_PER_TERM]
 
 
 def overlaps(track: Bins, bins: Bins, amounts: Floats) -> Floats:
@@ -35,17 +37,18 @@ def overlaps(track: Bins, bins: Bins, amounts: Floats) -> Floats:
     return up_to(bins.end) - up_to(bins.start)
 
 
-def bare_name(chromosome: str) -> str:
-    name = chromosome.lower().removeprefix("chr")
-    return {"23": "x", "24": "y", "mt": "m"}.get(name, name)
+def known_values(values: Floats) -> Floats:
+    """NaN for the others. HMMcopy's GC content is -1 where it is unknown."""
+    is_code = np.isin(values[values < 0], -1).all() and not np.array_equal(
+        values, np.rint(values), equal_nan=True
+    )
+    return np.where(np.isfinite(values) & ~(is_code & (values == -1)), values, np.nan)
 
 
 def track_values(track: Bins, bins: Bins) -> Floats:
     """The track's mean over each bin; NaN where it has none."""
     check_build(track, bins)
-    known = np.isfinite(track.value)
-    if not (track.value[track.value < 0] != -1).any():  # HMMcopy's GC content is -1 where it is unknown.
-        known &= track.value != -1
+    known = ~np.isnan(known_values(track.value))
     bases = overlaps(track, bins, 1.0 * known)
     if np.mean(bases > 0.5) < 0.5:
         raise ValueError(

@@ -11,12 +11,12 @@ import numpy as np
 
 from minpen._arrays import Floats
 from minpen._changepoints.sampling import sample
-from minpen._genomes.bins import Bins
-from minpen._genomes.covariates import bare_name
+from minpen._genomes.bins import Bins, bare_name
 from minpen._samples import LOW_LOG2
 
 MAX_RANK = 48
 BINS_PER_PATTERN = 40
+WAVE_BY_CHANCE = 1e-4
 CLIP = 4.0  # standard deviations
 PRIOR_SAMPLES = 2  # A bin's variance is drawn toward the usual one as if by this many more samples.
 EMPTY_LOG2 = -5  # below the usual bin, as in CNVkit
@@ -68,6 +68,26 @@ def _standardised(rows: Any) -> Any:
     return np.nan_to_num(rows.clip(-CLIP, CLIP, out=rows), copy=False)
 
 
+def waves_among(events: Floats, residuals: Floats) -> Floats:
+    """The part of the seeming events that the samples' noise elsewhere predicts."""
+    from scipy.special import fdtri
+
+    residuals = np.nan_to_num(residuals)
+    residuals -= residuals.mean(axis=0)
+    events, count = events - events.mean(axis=0), len(events)
+    strengths, loadings = np.linalg.eigh(residuals @ residuals.T)
+    rank = min(int(np.sum(strengths > 2 * np.median(strengths))), count // 4)
+    if not rank:
+        return np.zeros(1)
+    loadings, whole = loadings[:, -rank:], residuals + events
+    explained, freedom = np.square(loadings.T @ whole).sum(axis=0), count - rank - 1
+    is_wave = (
+        explained / rank
+        > fdtri(rank, freedom, 1 - WAVE_BY_CHANCE) * (np.square(whole).sum(axis=0) - explained) / freedom
+    )
+    return loadings @ (loadings.T @ events * is_wave)
+
+
 def log_values(bins: Bins) -> Floats:
     """In log2, with NaN for no coverage. Counts get half a read more, so that zero has a logarithm."""
     if bins.scale in (None, "log2"):
@@ -91,11 +111,14 @@ def centred(values: Floats, bins: Bins) -> Floats:
 @dataclass(frozen=True)
 class Normals:
     reference: Floats  # in log2; NaN where the normals are empty
-    panel: Panel
+    panel: Panel | None
 
     @classmethod
     def of(cls, samples: Sequence[Bins]) -> Normals:
         first = samples[0]
+        for bins in samples:
+            if not (bins.usable() & (bins.value != 0)).any():
+                raise ValueError(f"the normal {bins.sample!r} is empty")
         logs = np.array([centred(log_values(bins), first) for bins in samples])
         logs[np.array([(bins.value == 0) & (bins.scale not in (None, "log2")) for bins in samples])] = np.nan
         logs[~(logs > EMPTY_LOG2)] = np.nan
@@ -108,6 +131,14 @@ class Normals:
                 logs[:, bins] -= np.where(np.abs(shifts) > OTHER_COPY_NUMBER, shifts, 0)[:, None]
         reference = np.where(filled, _median(logs), np.nan)
         return cls(reference, Panel.of(logs - reference, logs - reference, samples))
+
+
+def common_bias(samples: Sequence[Bins]) -> Normals | None:
+    """For raw coverage: from bin to bin, the samples' median varies more than they do around it."""
+    normals = Normals.of(samples)
+    steps = np.diff(normals.reference), np.diff(log_values(samples[0]) - normals.reference)
+    common, own = (np.median(np.abs(some[~np.isnan(some)])) for some in steps)
+    return Normals(normals.reference, None) if common > own else None
 
 
 def _median(rows: Floats) -> Floats:

@@ -14,6 +14,7 @@ from minpen._arrays import Bools, Floats, Ints
 from minpen._changepoints.observations import observe
 from minpen._changepoints.result import Segmentation, describe
 from minpen._changepoints.sampling import sample
+from minpen._errors import OptionError
 from minpen._genomes.alleles import Sites, imbalance, summarise_alleles
 from minpen._genomes.arms import clip_ends, find_arms, number_arms, trim_at_gaps
 from minpen._genomes.bins import Bins, genome_wide
@@ -23,6 +24,7 @@ from minpen._genomes.panel import log_values
 from minpen._genomes.runs import is_run_length, segment_runs
 from minpen._samples import LOW_LOG2, certainty, find_reference, log2_ratio
 
+FEW_READS = 20  # With fewer, the root has evener noise than the logarithm.
 LONE_OUTLIER = 3  # noise units; or 1 in log2, which would be called a deep loss or an amplification
 
 
@@ -37,7 +39,10 @@ def segment_sample(
     arm, width = number_arms(arm_edges), None
     # From the points of the fit to the first kept bin behind each.
     first_bin: Callable[[Ints], Ints] = np.asarray
-    if sites is None and kept.removed is None and kept.shared_starts is None and is_run_length(kept, arm):
+    if is_run_length(kept, arm):
+        if sites is not None or kept.removed is not None or kept.shared_starts is not None:
+            problem = "runs of coverage can only be segmented alone and as they are; if they are bins, give"
+            raise OptionError(problem, "input_format", "bed")
         width = kept.end - kept.start
         fit, first_rows, weights = segment_runs(width, kept.value, arm, segment)
         first_bin, outlying = first_rows.take, np.zeros(len(width), bool)
@@ -57,6 +62,8 @@ def segment_sample(
         means = fit.means  # These are safe from overflow and rounding.
     margins = 1.96 * standard_errors(kept.value, weights, starts, means)
     reference = find_reference(kept.value, width, bins.scale)
+    if bins.scale == "depth" and kept.removed is not None:  # The median of few reads is not their level.
+        reference = find_reference(means, np.diff(starts, append=len(arm)), "depth")
     levels = {"mean": means, "ci_lo": means - margins, "ci_hi": means + margins}
     columns: dict[str, Any] = {"bins": np.add.reduceat(~outlying, starts, dtype=np.int64)}
     columns |= {name: log2_ratio(level, reference) for name, level in levels.items()}
@@ -104,7 +111,12 @@ def _segment_bins(
     """The fit, each bin's weight in a mean, and which are outliers."""
     values, given = bins.value, 1.0 if bins.weight is None else bins.weight
     if bins.removed is not None and bins.scale not in (None, "log2"):  # Their noise follows the bias too.
-        values = np.nan_to_num(log_values(bins), nan=LOW_LOG2)
+        are_few = bins.scale == "depth" and np.median(sample(values)) < FEW_READS
+        values = (
+            np.sqrt(np.maximum(values, 0) + 0.375)
+            if are_few
+            else np.nan_to_num(log_values(bins), nan=LOW_LOG2)
+        )
     data = replace(
         observe(values if alleles is None else np.c_[values, alleles], bins.weight, arm), gaps=gaps
     )

@@ -17,6 +17,9 @@ from minpen._genomes.bins import NOT_GENES, Bins, genome_wide
 from minpen._samples import Sample, Segmented
 
 FORMATS = ("cr.seg", "seg", "cns", "bed", "bedgraph", *PLAIN_FORMATS)
+_COLUMNS = ("sample", "chromosome", "start", "end", "bins", "mean")
+_SEG = ("ID", "chrom", "loc.start", "loc.end", "num.mark", "seg.mean")
+_CR_SEG = ("CONTIG", "START", "END", "NUM_POINTS_COPY_RATIO", "MEAN_LOG2_COPY_RATIO")
 ONE_SAMPLE = ("cr.seg", "cns", "bedgraph")
 
 
@@ -45,29 +48,29 @@ def check_scale(sample: Sample, format: str) -> None:
 
 def render(table: pl.DataFrame, bins: Bins, format: str) -> tuple[bytes, bytes]:
     """The header and the rows. `table` has the segments, or for .cns what `as_cns` makes of them."""
-    if format.endswith("seg"):
-        table = table.select("sample", "chromosome", pl.col("start") + 1, "end", "bins", "mean")
+    columns = table.to_dict(as_series=False)
+    sample, chromosome, start, end, count, mean = (columns.get(name, []) for name in _COLUMNS)
     if format == "seg":
-        table = _widened(table)
-        table.columns = ["ID", "chrom", "loc.start", "loc.end", "num.mark", "seg.mean"]
+        columns = dict(
+            zip(_SEG, (sample, chromosome, *_widened(chromosome, start, end), count, mean), strict=True)
+        )
     elif format == "cr.seg":
-        table = table.drop("sample")
-        table.columns = ["CONTIG", "START", "END", "NUM_POINTS_COPY_RATIO", "MEAN_LOG2_COPY_RATIO"]
+        columns = dict(zip(_CR_SEG, (chromosome, [at + 1 for at in start], end, count, mean), strict=True))
     elif format in ("bed", "bedgraph"):
-        table = table.select("chromosome", "start", "end", *["sample"] * (format == "bed"), "mean")
-        return b"", as_delimited(table, format, ".6g")[1]
+        names = ["chromosome", "start", "end", *["sample"] * (format == "bed"), "mean"]
+        return b"", as_delimited({name: columns[name] for name in names}, format, ".6g")[1]
     digits = ".15g" if format in PLAIN_FORMATS else ".6f" if format == "cr.seg" else ".6g"
-    header, rows = as_delimited(table, format, digits)
+    header, rows = as_delimited(columns, format, digits)
     return (_gatk_header(bins).encode() if format == "cr.seg" else b"") + header, rows
 
 
-def _widened(closed: pl.DataFrame) -> pl.DataFrame:
-    """cBioPortal drops a segment that ends where it starts, so it takes a free base: first the one before."""
-    start, end, chromosome = pl.col("start"), pl.col("end"), pl.col("chromosome")
-    before = pl.when(chromosome.shift() == chromosome).then(end.shift()).otherwise(0)
-    after = pl.when(chromosome.shift(-1) == chromosome).then(start.shift(-1)).otherwise(end + 2)
-    closed = closed.with_columns(start - ((start == end) & (before < start - 1)).cast(pl.Int64))
-    return closed.with_columns(end + ((start == end) & (after > end + 1)).cast(pl.Int64))
+def _widened(chromosome: list[str], start: list[int], end: list[int]) -> tuple[list[int], list[int]]:
+    """Counted from 1. cBioPortal drops a segment that ends where it starts, so that takes a free base."""
+    first, last = np.add(start, 1), np.array(end)
+    follows = np.array(chromosome[1:], object) == np.array(chromosome[:-1], object)
+    first -= (first == last) & (first - 1 > np.r_[0, last[:-1] * follows])
+    last += (first == last) & np.r_[~follows | (first[1:] > last[:-1] + 1), True]
+    return first.tolist(), last.tolist()
 
 
 def _gatk_header(bins: Bins) -> str:

@@ -11,8 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
 from minpen._arrays import Floats, Ints
-from minpen._genomes.bins import NOT_GENES, Bins
-from minpen._genomes.covariates import bare_name
+from minpen._genomes.bins import NOT_GENES, Bins, bare_name
 from minpen._genomes.genome import Genome
 from minpen._plots.segmentation import OUTLIERS, POINTS, SEGMENTS, draw_calibration
 from minpen._samples import LOW_LOG2, log2_ratio
@@ -20,7 +19,7 @@ from minpen._samples import LOW_LOG2, log2_ratio
 MAX_MARKERS = 50_000  # More bins than this are drawn as a density.
 PIXELS = (300, 1200)
 MAX_GENES = 60
-REMOVED = "#9ECAE1"
+REMOVED = "#9AD5B0"
 
 
 def plot_genome(genome: Genome, given: Any, region: str | None) -> Any:
@@ -77,7 +76,7 @@ def plot_genome(genome: Genome, given: Any, region: str | None) -> Any:
     ax.set_ylabel("log2 ratio" if bins.scale else "value")
     ax.set_title(" ".join(f"{genome.sample} {region or ''}".split()), loc="left", parse_math=False)
     summary = f"{view.stop - view.start:,} bins, {len(means):,} segment{'s' * (len(means) != 1)}"
-    summary += f", {len(aside):,} outliers (×)" * bool(len(aside)) + "; blue: before cleaning" * (
+    summary += f", {len(aside):,} outliers (×)" * bool(len(aside)) + "; green: before cleaning" * (
         bins.removed is not None
     )
     ax.set_title(summary, loc="right", fontsize=9)

@@ -13,7 +13,7 @@ from minpen._changepoints.default.method import Findings, describe_noise, odds_o
 from minpen._changepoints.default.mix import INDEPENDENT
 from minpen._changepoints.default.prices import Prices, tail_price
 from minpen._changepoints.default.stack import repeat_edges, set_rows_aside, split_off_factors, weigh_each
-from minpen._changepoints.default.wander import Wander, measure_wander
+from minpen._changepoints.default.wander import Wander, measure_wander, merged
 from minpen._changepoints.default.weighing import Weighed
 from minpen._changepoints.losses.channels import Channels
 from minpen._changepoints.losses.gaussian import Gaussian
@@ -141,7 +141,7 @@ def _measure_wander(flat: Weighed, candidates: Ints, clear: Ints, seen: Bools, f
     else:
         kept = np.flatnonzero(seen)
         candidates, clear, bounds = (
-            np.unique(kept.searchsorted(at)) for at in (candidates, clear, solver.boundaries)
+            merged(kept.searchsorted(at)) for at in (candidates, clear, solver.boundaries)
         )
         weights, spreads = (
             None if array is None else array[kept] for array in (solver.weights, flat.spreads)

@@ -20,6 +20,7 @@ RESCALING = (30.0, LEAST_SCALE)  # The variance of the steps counts for 30 resid
 OWN_DISCOUNT = 0.5  # off a single group's z-score, since one of many is high by chance
 # To bound the time, a model is fitted to about this many points or candidates, and to a piece of every group.
 MAX_POINTS, MAX_CANDIDATES, LEAST_PIECE = 2**14, 400, 512
+MANY_GROUPS = 2000  # as of a thousand cells; from here fewer mixes are tried on each
 BLOCKS_PER_SEGMENT = 32  # when a long signal is averaged
 
 
@@ -105,7 +106,7 @@ def fit_models(contest: Contest) -> Floats:
     n_points = int(contest.edges[-1])
     budget = min(MAX_POINTS, MAX_CANDIDATES * n_points // (len(contest.edges) - len(contest.boundaries) + 1))
     starts, ends, owners = _pieces(contest.boundaries, budget)
-    edges = contest.edges if budget >= n_points else _merged(contest.edges, starts, ends)
+    edges = contest.edges if budget >= n_points else merged(contest.edges, starts, ends)
     firsts, lasts = edges.searchsorted(starts), edges.searchsorted(ends)
     # On a short sample, a long wave would pass for the drift that the whole signal has.
     longest_wave = math.inf if budget >= n_points else max(budget / 60, 70)
@@ -131,6 +132,7 @@ def fit_models(contest: Contest) -> Floats:
     caps = np.min([some(mix).criteria for mix in rough], axis=0) + constants.OWN_MODEL_PRICE
     shared = find(some, len(caps), caps)
     models = scaled(shared, everywhere, owners)
+    rough = rough if len(models) < MANY_GROUPS else [INDEPENDENT, WAVES[1]]
     gains = [np.bincount(owners, everywhere(shared).criteria - everywhere(mix).criteria) for mix in rough]
     for group in np.flatnonzero(np.max(gains, axis=0) > constants.OWN_MODEL_PRICE):
         own = slice(*owners.searchsorted([group, group + 1]))
@@ -153,7 +155,7 @@ def _pieces(boundaries: Ints, budget: int) -> tuple[Ints, Ints, Ints]:
     return starts, starts + size, owners
 
 
-def _merged(*positions: Ints) -> Ints:
+def merged(*positions: Ints) -> Ints:
     """The union of sorted arrays. np.union1d would hash them, which is many times slower."""
     every = np.sort(np.concatenate(positions), kind="stable")
     return every[np.diff(every, prepend=-1) > 0]
@@ -162,7 +164,7 @@ def _merged(*positions: Ints) -> Ints:
 def _in_blocks(contest: Contest, weighed: Weighed, block: int) -> Contest:
     """The same contest on the means of blocks, scaled so that independent noise keeps its variance."""
     solver = weighed.solver
-    edges = _merged(contest.edges, np.arange(0, len(solver), block))
+    edges = merged(contest.edges, np.arange(0, len(solver), block))
     means, _ = summarise(solver.values, solver.weights, edges[:-1])
     weights = np.diff(edges) if solver.weights is None else np.add.reduceat(solver.weights, edges[:-1])
     spreads = None if weighed.spreads is None else weighed.spreads[edges[:-1]]
