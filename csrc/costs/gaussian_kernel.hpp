@@ -1,5 +1,6 @@
 // Any change in distribution: the weighted scatter about the segment's mean in the feature space of
-// k(x, y) = exp(-|x - y|^2 / 2h^2). Parameter: the bandwidth h.
+// k(x, y) = exp(-|x - y|^2 / 2h^2). Parameters: the bandwidth h and, optionally, a count m. The
+// kernel is then the mean of those with bandwidths h, h / 2, ..., h / 2^(m - 1).
 //
 // That scatter is 2 / W times the sum over pairs i < j of w_i w_j (1 - k(x_i, x_j)). No term is
 // negative, so nothing cancels, even where the bandwidth dwarfs the noise.
@@ -17,9 +18,15 @@ namespace minpen::dynamic {
 class GaussianKernel : public CostDefaults {
  public:
   explicit GaussianKernel(const CostInput& input) : input_(input), tile_(input.n_channels * kTile) {
-    require(input.n_parameters == 1, "The kernel cost needs one bandwidth.");
+    require(input.n_parameters == 1 || input.n_parameters == 2,
+            "The kernel cost needs one bandwidth, and at most a count besides.");
     require(input.n_weight_columns <= 1, "The kernel cost takes one weight per point, not per value.");
     rate_ = -0.5 / (input.parameters[0] * input.parameters[0]);
+    if (input.n_parameters == 2) {
+      require(input.parameters[1] >= 1 && input.parameters[1] <= 16, "The kernel cost mixes 1 to 16 bandwidths.");
+      n_bandwidths_ = int(input.parameters[1]);
+    }
+    share_ = 1.0 / n_bandwidths_;
   }
 
   Index n_statistics() const { return 2; }  // The weight, and the sum over pairs.
@@ -40,7 +47,7 @@ class GaussianKernel : public CostDefaults {
       Vec sum{}, point{};
       for (int k = 0; k < kWidth; ++k) point[k] = j + k;
       for (Index i = n_earlier - 1; i >= 0; --i) {
-        sum -= input_.weight(oldest + i) * vexpm1(load(&sums_[i * kTile + j]));
+        sum += input_.weight(oldest + i) * dissimilarity(load(&sums_[i * kTile + j]));
         if (oldest + i >= first) sum = point > double(oldest + i - first) ? sum : Vec{};
         store(&sums_[i * kTile + j], sum);
       }
@@ -70,6 +77,17 @@ class GaussianKernel : public CostDefaults {
   }
 
  private:
+  // 1 - k. Halving a bandwidth squares its kernel twice, and 1 - k^2 is (1 - k) (2 - (1 - k)).
+  Vec dissimilarity(Vec exponent) const {
+    Vec own = -vexpm1(exponent), total = own;
+    for (int k = 1; k < n_bandwidths_; ++k) {
+      own *= 2 - own;
+      own *= 2 - own;
+      total += own;
+    }
+    return share_ * total;
+  }
+
   // From one point to the tile's points j ... j + kWidth - 1.
   Vec squared_distance(Index point, int j) const {
     Vec total{};
@@ -84,7 +102,8 @@ class GaussianKernel : public CostDefaults {
   const double* sums(Index start) const { return &sums_[(start - oldest_) * kTile]; }
 
   CostInput input_;
-  double rate_;
+  double rate_, share_;
+  int n_bandwidths_ = 1;
   Index oldest_ = 0, first_ = 0;
   std::vector<double> tile_;  // [channel, point]
   std::vector<double> sums_;

@@ -68,6 +68,7 @@ def segment_series(series: Series, segment: partial[Segmentation]) -> Segmented:
     fit = segment(replace(observe(series.value, weights, None), origin=origin))
     reference = find_reference(series.value[usable], None, series.scale)
     means, at = log2_ratio(fit.means, reference), fit.changepoints
+    before, after = (log2_ratio(side, reference) for side in fit._sides())
     segments = {
         "start": fit.starts,
         "end": fit.ends,
@@ -75,11 +76,13 @@ def segment_series(series: Series, segment: partial[Segmentation]) -> Segmented:
         "bins": fit.counts,
         **series.by_channel("mean", means),
         **(series.by_channel("sd", _deviations(series, fit)) if fit.loss == "mean-variance" else {}),
+        **({} if fit.slopes is None else series.by_channel("slope", fit.slopes)),
     }
     changes = {
         "position": at,
         **series.dates_at(date=at),
-        **series.by_channel("jump", np.diff(means, axis=0)),
+        **series.by_channel("jump", after - before),
+        **({} if fit.slopes is None else series.by_channel("slope_change", np.diff(fit.slopes, axis=0))),
     }
     outliers = series.spans(fit.outliers, fit.outliers) | series.by_channel(
         "value", series.value[fit.outliers]

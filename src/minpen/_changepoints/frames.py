@@ -53,17 +53,18 @@ def _is_dated(dtype: Any) -> bool:
     return str(dtype).lower().startswith(("date", "period", "timestamp"))
 
 
-def make_frame(origin: Origin, starts: Ints, ends: Ints, counts: Ints, means: Floats) -> Any:
+def make_frame(origin: Origin, starts: Ints, ends: Ints, counts: Ints, **facts: Floats | None) -> Any:
     columns: dict[str, Any] = {"start": starts, "end": ends}
     if origin.dates is not None:
         columns |= {"first_date": origin.dates[starts.copy()], "last_date": origin.dates[ends - 1]}
     columns["count"] = counts
-    if means.ndim == 1:
-        columns["mean"] = means
-    else:
-        named = origin.names is not None and len(set(origin.names)) == means.shape[1]
-        names = origin.names if named and origin.names else np.arange(means.shape[1])
-        columns |= {f"mean_{name}": column for name, column in zip(names, means.T, strict=True)}
+    for fact, values in facts.items():
+        if values is not None and values.ndim == 1:
+            columns[fact] = values
+        elif values is not None:
+            named = origin.names is not None and len(set(origin.names)) == values.shape[1]
+            names = origin.names if named and origin.names else np.arange(values.shape[1])
+            columns |= {f"{fact}_{name}": column for name, column in zip(names, values.T, strict=True)}
     if origin.is_pandas:
         import pandas as pd
 

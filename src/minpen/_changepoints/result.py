@@ -11,10 +11,12 @@ import numpy as np
 
 from minpen._arrays import Floats, Ints
 from minpen._changepoints.frames import make_frame
+from minpen._changepoints.lines import Lines, lines_of
 from minpen._changepoints.losses.gaussian import solver as gaussian_solver
 from minpen._changepoints.losses.gaussian import unit_free
 from minpen._changepoints.noise import Noise
 from minpen._changepoints.observations import Observations
+from minpen._changepoints.trends.hint import has_trend
 from minpen._kernels.segments import summarise
 from minpen._kernels.wander import Wanderer
 from minpen._result import Result, public, read_only
@@ -31,7 +33,7 @@ LEAST_VARIANCE = 1e-18  # stands for none, in units of the typical step
 @public("minpen")
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Segmentation(Result):
-    """Segments of constant level. Positions are the caller's, from 0, and segments are half-open.
+    """Segments of constant level, or straight lines. Positions are the caller's, from 0, and ends are open.
 
     Attributes
     ----------
@@ -77,18 +79,47 @@ class Segmentation(Result):
 
     @property
     def jumps(self) -> Floats:
-        """For each change point, the mean after it less the mean before."""
-        after = self.starts.searchsorted(self.changepoints)
+        """For each change point, the mean after it less the mean before; or the gap between the lines."""
+        before, after = self._sides()
         with np.errstate(over="ignore"):
-            return self.means[after] - self.means[after - 1]
+            return after - before
+
+    @property
+    def slopes(self) -> Floats | None:
+        """Under the "linear" loss, each segment's rise per position; otherwise None."""
+        return read_only(self._lines.slopes.reshape(self.means.shape)) if self.loss == "linear" else None
+
+    @cached_property
+    def _lines(self) -> Lines:
+        weights = self.weights[self._data.locate(np.arange(len(self._data)))]
+        return lines_of(self._data, weights, self._observed_starts)[0]
+
+    def _at(self, segments: Ints, positions: Ints | Floats) -> Floats:
+        """What these segments fit at these positions."""
+        if self.loss != "linear":
+            return self.means[segments]
+        return self._lines.at(segments, positions).reshape(-1, *self.means.shape[1:])
+
+    def _sides(self) -> tuple[Floats, Floats]:
+        """What the segments before and after each change point fit at it."""
+        after = self.starts.searchsorted(self.changepoints)
+        return self._at(after - 1, self.changepoints), self._at(after, self.changepoints)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_lines"}
 
     @property
     def fitted(self) -> Floats:
-        """The mean of each point's segment; NaN in a group with no observed point."""
+        """The mean or the line of each point's segment; NaN in a group with no observed point."""
         edges = np.union1d(self.starts, self._data.group_edges)
         levels = np.full((len(edges) - 1, *self.means.shape[1:]), np.nan)
         levels[np.searchsorted(edges, self.starts)] = self.means
-        return np.repeat(levels, np.diff(edges), axis=0)
+        fitted = np.repeat(levels, np.diff(edges), axis=0)
+        if self.loss == "linear":
+            positions = np.arange(len(fitted))
+            lines = self._at(self.starts.searchsorted(positions, "right") - 1, positions)
+            return np.where(np.isnan(fitted), np.nan, lines)
+        return fitted
 
     @property
     def weights(self) -> Floats:
@@ -152,7 +183,7 @@ class Segmentation(Result):
 
     def to_frame(self) -> Any:
         """A table with a row per segment: of pandas if the input was, and otherwise of polars."""
-        return make_frame(self._data.origin, self.starts, self.ends, self.counts, self.means)
+        return make_frame(self._data.origin, self.starts, self.ends, self.counts, mean=self.means, slope=self.slopes)
 
     def plot(self, ax: Any = None) -> Figure:
         """Draw each channel with its segments, and then any calibration; on `ax`, as many as fit."""
@@ -168,11 +199,15 @@ class Segmentation(Result):
         ]
         if self.noise:
             lines.append(f"  noise: {self.noise}; {_count(len(self.outliers), 'outlier')} set aside")
-            if (n_dismissed := self._n_iid_changes - n_changes) > 0:
+            if self.loss == "gaussian" and (n_dismissed := self._n_iid_changes - n_changes) > 0:
                 found = _count(self._n_iid_changes, "change")
                 lines.append(f'  noise="iid" finds {found}: {n_dismissed:,} put down to noise')
+            if self.loss == "gaussian" and has_trend(self._data, self._observed_starts, self.noise):
+                lines.append('  the signal has a trend: loss="linear" fits a line to each segment')
         if n_changes:
             lines += _table(self._describe_changes())
+        elif self.slopes is not None and self.slopes.shape == (1,):
+            lines.append(f"  slope: {self.slopes[0]:+.3g}")
         if n_changes > SHOWN_CHANGES:
             lines.append(f"  and {n_changes - SHOWN_CHANGES:,} more")
         return "\n".join(lines)
@@ -184,6 +219,9 @@ class Segmentation(Result):
             columns["date"] = [str(date).removesuffix(" 00:00:00") for date in self.dates[shown]]
         if self.means.ndim == 1:
             columns["jump"] = [f"{jump:+.3g}" for jump in self.jumps[shown]]
+        if self.slopes is not None and self.slopes.ndim == 1:
+            slopes = self.slopes[self.starts.searchsorted(self.changepoints[shown])[:, None] - [1, 0]]
+            columns["slope"] = [f"{before:+.3g} to {after:+.3g}" for before, after in slopes]
         if self.evidence is not None and self.intervals is not None:
             columns["evidence"] = [f"{score:.3g}" for score in self.evidence[shown]]
             columns["95% interval"] = [f"{first} to {last}" for first, last in self.intervals[shown]]
@@ -237,6 +275,9 @@ def describe(
         weights[outliers] = 0
         found = [_channel(*pair, given, starts) for pair in zip(data.values.T, weights.T, strict=True)]
         means, squares = np.column_stack([mean for mean, _ in found]), sum(part for _, part in found)
+    if loss == "linear" and noise:
+        kept = given if weights is None else weights
+        cost = lines_of(data, kept, starts)[1]
     return Segmentation(
         changepoints=located[changes],
         starts=located,

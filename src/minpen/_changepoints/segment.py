@@ -14,6 +14,7 @@ from minpen._changepoints.losses.custom import Cost
 from minpen._changepoints.observations import observe
 from minpen._changepoints.path import check_min_size, solve_path
 from minpen._changepoints.result import Segmentation, describe
+from minpen._changepoints.trends import segment_trends
 from minpen._selection.slope import HUGE_PENALTY, SlopeHeuristic
 
 NOISES = ("auto", "iid")
@@ -47,8 +48,8 @@ def segment(
         What may change: the mean, the rate of counts, the mean and the variance, the distribution, or a
         straight line. A function ``loss(starts, ends)`` returns the cost of each ``y[start:end]``.
     noise : {"auto", "iid"}
-        "auto" copes with outliers, uneven noise and waves under the Gaussian loss. "iid" is our variant of
-        the slope heuristic with no such stage, which the other losses always use.
+        "auto" copes with outliers, uneven noise and waves under the Gaussian and linear losses. "iid" is
+        our variant of the slope heuristic with no such stage, which the other losses always use.
     factor : float
         The penalty over the minimal one. Raise it for fewer changes.
     penalty : float or str, optional
@@ -82,6 +83,8 @@ def segment(
         return solve_path(data, loss, n_segments, "n_segments", min_size, progress).segmentation(n_segments)
     if loss == "gaussian" and noise == "auto" and penalty is None:
         return describe(data, min_size=min_size, **vars(segment_by_default(data, factor, min_size, workers)))
+    if loss == "linear" and noise == "auto" and penalty is None:
+        return describe(data, loss=name, **vars(segment_trends(data, factor, min_size, workers)))
 
     solver = make_solver(loss, data, penalty is None, min_size, progress)
     min_size = max(min_size, solver.least_size)

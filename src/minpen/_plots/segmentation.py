@@ -25,7 +25,8 @@ MAX_MARKED = 60  # intervals, or edges of groups
 
 def plot_segmentation(fit: Segmentation, given: Any) -> Any:
     data = fit._data
-    values, means = data.values.reshape(len(data), -1), fit.means.reshape(fit.n_segments, -1)
+    values, segments = data.values.reshape(len(data), -1), np.arange(fit.n_segments)
+    tips = np.array([fit._at(segments, at - 0.5).reshape(len(at), -1) for at in (fit.starts, fit.ends)])
     n_shown = min(values.shape[1], MAX_CHANNELS if given is None else np.size(given))
     given = _new_axes(n_shown, fit.calibration is not None) if given is None else given
     every = panels(given, [1] * (n_shown + (fit.calibration is not None)))
@@ -33,7 +34,7 @@ def plot_segmentation(fit: Segmentation, given: Any) -> Any:
     axis = _Axis(data.origin.dates)
     positions = data.locate(np.arange(len(data)))
     for channel, ax in enumerate(axes):
-        _draw_signal(ax, fit, axis, positions, values[:, channel], means[:, channel])
+        _draw_signal(ax, fit, axis, positions, values[:, channel], tips[..., channel])
         unnamed = f"channel {channel}" if n_shown > 1 else "value"
         ax.set_ylabel(data.origin.names[channel] if data.origin.names else unnamed, parse_math=False)
         ax.tick_params(labelbottom=ax is axes[-1])
@@ -98,7 +99,7 @@ class _Axis:
 
 
 def _draw_signal(
-    ax: Axes, fit: Segmentation, axis: _Axis, positions: Ints, values: Floats, means: Floats
+    ax: Axes, fit: Segmentation, axis: _Axis, positions: Ints, values: Floats, tips: Floats
 ) -> None:
     aside = np.searchsorted(positions, fit.outliers)
     shown = np.delete(np.arange(len(values)), aside)[:: 1 + len(values) // MAX_POINTS]
@@ -106,7 +107,12 @@ def _draw_signal(
     style: dict[str, Any] = {"ms": size, "mew": 0, "alpha": alpha, "rasterized": len(shown) > 5000}
     ax.plot(axis.at(positions[shown]), values[shown], "o", color=POINTS, **style)
     starts, ends = axis.before(fit.starts), axis.before(fit.ends)
-    ax.hlines(means, starts, ends, color=SEGMENTS, linewidth=2, capstyle="projecting", zorder=4)
+    style = {"color": SEGMENTS, "linewidth": 2, "zorder": 4}
+    if fit.slopes is None:
+        ax.hlines(tips[0], starts, ends, capstyle="projecting", **style)
+    else:  # NaN lifts the pen between segments.
+        heights = np.column_stack((*tips, np.full(len(starts), np.nan)))
+        ax.plot(np.column_stack((starts, ends, ends)).ravel(), heights.ravel(), **style)
 
     if len(fit.changepoints) <= MAX_MARKED:
         for at in axis.before(fit.changepoints):

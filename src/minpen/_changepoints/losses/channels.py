@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -22,13 +23,8 @@ class Channels(Solver):
     uses_excerpt = True
 
     def shapes(self) -> PenaltyShapes:
-        n, (before, after) = self.n_free, neighbours(self)
-        steps, seen_share = self.values[after] - self.values[before], 1.0
-        if self.weights is not None:
-            product = self.weights[before] * self.weights[after]
-            steps *= np.sqrt(2 * product / (self.weights[before] + self.weights[after] + 1e-300))
-            seen_share = float(np.mean(self.weights > 0))
-        steps = np.clip(steps, -STEP_LIMIT, STEP_LIMIT)
+        n, steps = self.n_free, np.clip(some_steps(self), -STEP_LIMIT, STEP_LIMIT)
+        seen_share = 1.0 if self.weights is None else float(np.mean(self.weights > 0))
         spectrum = Spectrum.of_steps(steps @ steps.T)
 
         def guess() -> float:
@@ -90,6 +86,35 @@ def noise_by_channel(values: Floats, weights: Floats | None) -> Floats:
             rough * math.sqrt(np.mean(np.minimum(steps / rough, STEP_LIMIT) ** 2) / 2) if steps.any() else 1
         )
     return np.array(found, float)
+
+
+def some_steps(solver: Solver) -> Floats:
+    """Between the `neighbours`, at weight 1."""
+    before, after = neighbours(solver)
+    steps, weights = solver.values[after] - solver.values[before], solver.weights
+    if weights is not None:
+        steps *= np.sqrt(2 * weights[before] * weights[after] / (weights[before] + weights[after] + 1e-300))
+    return steps
+
+
+def two_parameter_shapes(solver: Solver, excess: float = 0.0) -> PenaltyShapes:
+    """For a likelihood with two parameters per segment and channel. Channels may share their noise.
+
+    In the shortest segments, each further channel gains `excess` more than its two parameters.
+    """
+    n, count = solver.n_free, solver.n_channels
+    squares = cubes = float(count)
+    if count > 1:
+        steps = some_steps(solver)
+        typical = np.array([high_median(nonzero_steps(column)) for column in np.abs(steps).T])
+        steps = np.clip(steps, -STEP_LIMIT * typical, STEP_LIMIT * typical) / typical
+        shared = Spectrum.of_steps(steps @ steps.T)
+        squares, cubes = max(count**2 * shared.squares, count), max(count**3 * shared.cubes, count)
+    unit = 1 + excess / 2 * (1 - 1 / count)
+    spectrum = Spectrum(2 * count * unit, 2 * squares * unit**2, 2 * cubes * unit**3)
+    return PenaltyShapes(
+        partial(spectrum.noise_gain, n=n), spectrum.shape(n), lambda: 2 * count, n, False, least_kappa=1.0
+    )
 
 
 def neighbours(solver: Solver) -> tuple[Ints, Ints]:

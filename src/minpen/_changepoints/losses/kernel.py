@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from functools import partial
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +17,9 @@ from minpen._kernels.segments import power_of_two, squared_distances
 from minpen._selection.shapes import PenaltyShapes, Spectrum
 
 N_ROWS = 100  # to twice as many, for the median distance
+N_BANDWIDTHS = 4  # when the penalty is calibrated. Each is half the one before.
+MAX_STRETCHES, LEAST_STRETCH = 8, 250  # in which the noise is measured apart
+CHANCE_EXCESS = 1.15  # of the noisiest of them, in even noise
 
 
 class Kernel(QuadraticSolver):
@@ -23,16 +28,31 @@ class Kernel(QuadraticSolver):
     cost = "kernel"
 
     def shapes(self) -> PenaltyShapes:
-        n, (before, after) = self.n_free, neighbours(self)
-        pairs = self.values[np.concatenate((before, after))]
-        kernel = np.exp(-squared_distances(pairs) / 2).reshape(2, len(before), 2, len(before))
-        gram = (kernel[0, :, 0] - kernel[0, :, 1] - kernel[1, :, 0] + kernel[1, :, 1]) / 2
-        spectrum = Spectrum.of_steps(gram)
-        guess = max(float(np.trace(gram)) / max(len(gram), 1), 1e-6) if self.lone_points().any() else 0.0
+        n, (scatter, spectrum) = self.n_free, _noise(self)
+        guess, shape = max(scatter, 1e-6) if self.lone_points().any() else 0.0, spectrum.shape(n)
+        # One penalty serves the whole signal, so it must hold where noise gains most.
+        cuts = np.linspace(0, len(self), min(len(self) // LEAST_STRETCH, MAX_STRETCHES) + 1).astype(np.intp)
+        prices = []
+        for first, end in pairwise(cuts if len(cuts) > 2 else ()):
+            boundaries = np.unique(self.boundaries.clip(first, end)) - first
+            local, own = _noise(self._part(slice(first, end), boundaries))
+            prices.append(local * own.shape(n)(2))
+        excess = max(1, max(prices, default=0) / (max(scatter, 1e-6) * shape(2)) / CHANCE_EXCESS)
         # Skewed noise bends the curve and lowers its slope, but never below what neighbours show.
         return PenaltyShapes(
-            partial(spectrum.noise_gain, n=n), spectrum.shape(n), lambda: guess, n, least_kappa=guess
+            partial(spectrum.noise_gain, n=n), lambda size: excess * shape(size), lambda: guess, n, least_kappa=guess
         )
+
+
+def _noise(solver: Solver) -> tuple[float, Spectrum]:
+    """The scatter per point and its spectrum, from pairs of neighbours."""
+    before, after = neighbours(solver)
+    distances = squared_distances(solver.values[np.concatenate((before, after))])
+    count = solver.parameters["n_bandwidths"]
+    kernel = sum(np.exp(-distances / 2 * 4**k) for k in range(count)) / count
+    kernel = kernel.reshape(2, len(before), 2, len(before))
+    gram = (kernel[0, :, 0] - kernel[0, :, 1] - kernel[1, :, 0] + kernel[1, :, 1]) / 2
+    return float(np.trace(gram)) / max(len(gram), 1), Spectrum.of_steps(gram)
 
 
 def solver(data: Observations, automatic: bool) -> Solver:
@@ -53,7 +73,9 @@ def solver(data: Observations, automatic: bool) -> Solver:
     distances = squared_distances(_bounded(sample(values, N_ROWS) / spreads))
     bandwidths = spreads * high_median(nonzero_steps(distances.ravel())) ** 0.5
     reported = [bandwidth * scale for bandwidth in bandwidths.tolist()]
-    parameters = {"bandwidth": reported if data.values.ndim == 2 else reported[0]}
+    parameters: dict[str, Any] = {"bandwidth": reported if data.values.ndim == 2 else reported[0]}
+    if automatic:
+        parameters["n_bandwidths"] = N_BANDWIDTHS
     values = _bounded(values / bandwidths)
     return Kernel(
         values,
@@ -61,7 +83,7 @@ def solver(data: Observations, automatic: bool) -> Solver:
         data.boundaries,
         weight_scale=weight_scale,
         parameters=parameters,
-        cost_parameters=np.ones(1),
+        cost_parameters=np.array([1.0, parameters.get("n_bandwidths", 1)]),
     )
 
 

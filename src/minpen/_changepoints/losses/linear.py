@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import partial
 
-from minpen._arrays import Ints
-from minpen._changepoints.losses.channels import least_squares
+import numpy as np
+
+from minpen._arrays import Floats, Ints
+from minpen._changepoints.losses.channels import least_squares, two_parameter_shapes
 from minpen._changepoints.observations import Observations
+from minpen._changepoints.sampling import high_median, sample
 from minpen._changepoints.solver import Solver
-from minpen._selection.shapes import PenaltyShapes, Spectrum
+from minpen._selection.shapes import PenaltyShapes
 
 LEAST_SIZE = 2  # A line needs two points.
 
@@ -21,11 +23,7 @@ class Linear(Solver):
     uses_excerpt = True
 
     def shapes(self) -> PenaltyShapes:
-        n, freedom = self.n_free, 2 * self.values.shape[1]
-        spectrum = Spectrum(freedom, freedom, freedom)
-        return PenaltyShapes(
-            partial(spectrum.noise_gain, n=n), spectrum.shape(n), lambda: freedom, n, False, least_kappa=1.0
-        )
+        return two_parameter_shapes(self)
 
     def _part(self, points: slice | Ints, boundaries: Ints) -> Solver:
         positions = None if self.cost_parameters is None else self.cost_parameters[points]
@@ -33,14 +31,24 @@ class Linear(Solver):
 
 
 def solver(data: Observations, automatic: bool) -> Solver:
-    values, weights, scale, weight_scale = least_squares(data, automatic)
+    if automatic:  # The steps of a steep trend would pass for noise.
+        positions = data.locate(np.arange(len(data)))
+        columns = [less_trend(column, positions)[0] for column in data.values.reshape(len(data), -1).T]
+        data = replace(data, values=np.column_stack(columns))
+    return line_solver(data, *least_squares(data, automatic))
+
+
+def line_solver(
+    data: Observations, values: Floats, weights: Floats | None, scale: float = 1, weight_scale: float = 1
+) -> Linear:
     positions = None if data.positions is None else data.positions.astype(float)
     return Linear(
-        values,
-        weights,
-        data.boundaries,
-        scale,
-        weight_scale,
-        least_size=LEAST_SIZE,
-        cost_parameters=positions,
+        values, weights, data.boundaries, scale, weight_scale, least_size=LEAST_SIZE, cost_parameters=positions
     )
+
+
+def less_trend(values: Floats, positions: Ints) -> tuple[Floats, float]:
+    """One channel less a line with its median slope, which changes no cost; and that slope."""
+    some = sample(np.flatnonzero(~np.isnan(values)), 1001)
+    slope = float(np.median(np.diff(values[some]) / np.diff(positions[some]))) if len(some) > 1 else 0.0
+    return values - high_median(values[some]) - slope * (positions - positions[some[len(some) // 2]]), slope

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import math
-from functools import partial
 
 import numpy as np
 
-from minpen._changepoints.losses.channels import columns
+from minpen._changepoints.losses.channels import columns, two_parameter_shapes
 from minpen._changepoints.observations import Observations
 from minpen._changepoints.solver import Solver
 from minpen._kernels.segments import least_steps
-from minpen._selection.shapes import PenaltyShapes, Spectrum
+from minpen._selection.shapes import PenaltyShapes
 
 # A variance needs two points. With so few it is often tiny by chance, which no calibration covers.
 LEAST_SIZE, LEAST_AUTOMATIC_SIZE = 2, 5
+SHORT_SEGMENT_EXCESS = 0.47  # L (log(L / 2) - digamma((L - 1) / 2)) - 2, at L = 5
 
 
 class MeanVariance(Solver):
@@ -22,11 +22,7 @@ class MeanVariance(Solver):
     uses_excerpt = True
 
     def shapes(self) -> PenaltyShapes:
-        n, freedom = self.n_free, 2 * self.values.shape[1]
-        spectrum = Spectrum(freedom, freedom, freedom)
-        return PenaltyShapes(
-            partial(spectrum.noise_gain, n=n), spectrum.shape(n), lambda: freedom, n, False, least_kappa=1.0
-        )
+        return two_parameter_shapes(self, SHORT_SEGMENT_EXCESS)
 
 
 def solver(data: Observations, automatic: bool) -> Solver:
