@@ -423,7 +423,7 @@ def select_quietly(
         if not path.is_least_squares:
             advice = "use segment(y, loss=...)" if penalty == "slope" else "give variance, 1 for a likelihood"
             raise ValueError(f"this path's costs are no sums of squares of one channel: {advice}")
-        costs = np.maximum(costs, max(1e-15 * costs[0], 1e-300))  # Below rounding, all fits are exact.
+        costs = np.maximum(costs, path._least_cost)  # Below rounding, all fits are exact.
     if penalty == "slope":
         calibration = calibrate_path(costs, sizes, path.n_samples, as_positive(factor, "factor"))
         size, doubt = int(sizes[calibration.index]), calibration.status

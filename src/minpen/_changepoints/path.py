@@ -13,7 +13,9 @@ from minpen._changepoints.losses import loss_name, make_solver
 from minpen._changepoints.losses.custom import Cost
 from minpen._changepoints.observations import Observations, observe
 from minpen._changepoints.result import Segmentation, describe
+from minpen._changepoints.sampling import high_median, nonzero_steps
 from minpen._changepoints.solver import StartsBySize
+from minpen._kernels.segments import step_sizes
 from minpen._result import Result, public, read_only
 
 if TYPE_CHECKING:
@@ -54,6 +56,13 @@ class SegmentationPath(Result):
     def is_least_squares(self) -> bool:
         """Whether the costs are sums of squares of one channel."""
         return self.loss == "gaussian" and self._data.values.ndim == 1
+
+    @property
+    def _least_cost(self) -> float:
+        """Below it, a sum of squares is rounding. A fill value raises the first cost, but not the others."""
+        data, first = self._data, float(self.costs[self._data.n_groups - 1])
+        step = 2 * high_median(nonzero_steps(step_sizes(data.values / 2, data.weights)))
+        return max(1e-15 * min(first, len(data) ** 3 * step * step), 1e-300)
 
     def changepoints(self, n_segments: int) -> Ints:
         """The change points of the best segmentation with `n_segments` segments."""

@@ -51,7 +51,11 @@ def centre(const double[::1] values):
         for i in range(count):
             some[i] = values[(2 * i + 1) * n // (2 * count)]
         nth_element(&some[0], &some[count // 2], &some[0] + count)
-        middle = some[count // 2] * inverse
+        middle = some[count // 2]
+        for i in range(count):  # If most values are a fill value, to subtract it would wipe out the rest.
+            if some[i] != 0 and fabs(some[i]) < 1e-12 * fabs(middle):
+                middle = some[i]
+        middle *= inverse
         for i in range(n):
             out[i] = values[i] * inverse - middle
     return centred, scale

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from minpen._arrays import check_choice
+from minpen._changepoints.fill_values import check_short_runs
 from minpen._changepoints.losses import counts, custom, gaussian, kernel, linear, mean_variance
 from minpen._changepoints.losses.custom import Cost
 from minpen._changepoints.observations import Observations
@@ -38,4 +39,6 @@ def make_solver(
     solver = (
         custom.solver(loss, data, automatic, min_size) if callable(loss) else LOSSES[loss](data, automatic)
     )
+    if min_size > solver.least_size and loss in ("gaussian", "linear"):
+        check_short_runs(data, min_size)
     return replace(solver, progress=True) if progress else solver

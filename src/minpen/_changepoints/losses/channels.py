@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from minpen._arrays import Floats, Ints
+from minpen._changepoints.fill_values import USUAL_SCALE, check_range
 from minpen._changepoints.observations import Observations
 from minpen._changepoints.sampling import MEDIAN_STEP, high_median, nonzero_steps
 from minpen._changepoints.solver import Solver
@@ -49,6 +50,7 @@ def least_squares(data: Observations, automatic: bool) -> tuple[Floats, Floats |
         weights = weights / weight_scale
     if automatic:
         return values / noise_by_channel(values, weights), weights, 1.0, 1.0
+    check_range(data, scale)
     return values, weights, scale, weight_scale
 
 
@@ -64,7 +66,7 @@ def columns(data: Observations) -> tuple[Floats, Floats | None, float]:
         weights = np.where(missing, 0.0, 1.0 if weights is None else weights)
         values = np.where(missing, [high_median(column[~np.isnan(column)]) for column in values.T], values)
     scale = power_of_two(values.ravel())
-    return (values, weights, 1.0) if 1e-30 < scale < 1e30 else (values / scale, weights, scale)
+    return (values, weights, 1.0) if 1 / USUAL_SCALE < scale < USUAL_SCALE else (values / scale, weights, scale)
 
 
 def steps_by_channel(values: Floats, weights: Floats | None) -> list[Floats]:

@@ -14,6 +14,7 @@ from minpen._selection.shapes import PenaltyShapes, count_shape, noise_gain
 
 MAX_TOTAL = 1e14  # Beyond it, rounding in the likelihood would rival the penalty.
 FEW_RUNS = 30  # So few runs of repeated counts are noiseless steps: their slope would be the signal's.
+LONE_SHARE = 0.1
 OUTLYING = 20  # squared standard errors; such a step is a change, or too rare to matter
 
 
@@ -31,14 +32,19 @@ class Counts(PrunedSolver):
         return PenaltyShapes(
             partial(noise_gain, n=n),
             partial(count_shape, n=n),
-            lambda: float(n_runs > FEW_RUNS or self._lone_counts()),
+            lambda: float(self._is_noisy(n_runs)),
             int(n_runs),
             least_kappa=1.0,
         )
 
-    def _lone_counts(self) -> bool:
+    def _is_noisy(self, n_runs: int) -> bool:
+        """Few runs are noise only if many of the counts stand alone. Otherwise kappa is the Poisson value."""
+        if n_runs > FEW_RUNS:
+            return True
         alone = self.lone_points()
-        return bool(alone.any() if self.weights is None else (self.weights[alone] < 2).any())
+        if self.weights is None:
+            return bool(alone.mean() > LONE_SHARE)
+        return bool(np.count_nonzero(self.weights[alone] < 2) > LONE_SHARE * self.weights.sum())
 
 
 def poisson(data: Observations, automatic: bool) -> Solver:

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from minpen._arrays import Floats
+from minpen._changepoints.fill_values import check_range
 from minpen._changepoints.losses import channels
 from minpen._changepoints.observations import Observations
 from minpen._changepoints.sampling import MEDIAN_STEP, high_median, nonzero_steps, sample
@@ -46,7 +47,11 @@ class Gaussian(PrunedSolver):
 def solver(data: Observations, automatic: bool) -> Solver:
     if data.values.ndim == 2:
         return channels.solver(data, automatic)
-    return unit_free(data) if automatic else as_given(data)
+    if automatic:
+        return unit_free(data)
+    given = as_given(data)
+    check_range(data, given.scale)
+    return given
 
 
 def as_given(data: Observations) -> Gaussian:

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from minpen._arrays import Floats
+from minpen._arrays import Bools, Floats
+from minpen._changepoints.fill_values import check_bandwidths
 from minpen._changepoints.losses.channels import columns, neighbours
 from minpen._changepoints.observations import Observations
 from minpen._changepoints.sampling import high_median, nonzero_steps, sample
@@ -17,6 +18,7 @@ from minpen._kernels.segments import power_of_two, squared_distances
 from minpen._selection.shapes import PenaltyShapes, Spectrum
 
 N_ROWS = 100  # to twice as many, for the median distance
+FEW_RUNS = 10
 N_BANDWIDTHS = 4  # when the penalty is calibrated. Each is half the one before.
 MAX_STRETCHES, LEAST_STRETCH = 8, 250  # in which the noise is measured apart
 CHANCE_EXCESS = 1.15  # of the noisiest of them, in even noise
@@ -67,12 +69,14 @@ def solver(data: Observations, automatic: bool) -> Solver:
         weight_scale = float(weights.mean()) if automatic else power_of_two(weights.ravel())
         weights = weights / weight_scale
     # Each channel counts alike, and the median distance between rows is one bandwidth.
-    ordered = np.sort(sample(values), axis=0)
+    counted = _outside_runs(values) if automatic else slice(None)
+    ordered = np.sort(sample(values[counted]), axis=0)
     values = values - (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
-    spreads = np.array([high_median(nonzero_steps(column)) for column in np.abs(values).T])
-    distances = squared_distances(_bounded(sample(values, N_ROWS) / spreads))
+    spreads = np.array([high_median(nonzero_steps(column)) for column in np.abs(values[counted]).T])
+    distances = squared_distances(_bounded(sample(values[counted], N_ROWS) / spreads))
     bandwidths = spreads * high_median(nonzero_steps(distances.ravel())) ** 0.5
     reported = [bandwidth * scale for bandwidth in bandwidths.tolist()]
+    check_bandwidths(data, reported)
     parameters: dict[str, Any] = {"bandwidth": reported if data.values.ndim == 2 else reported[0]}
     if automatic:
         parameters["n_bandwidths"] = N_BANDWIDTHS
@@ -85,6 +89,12 @@ def solver(data: Observations, automatic: bool) -> Solver:
         parameters=parameters,
         cost_parameters=np.array([1.0, parameters.get("n_bandwidths", 1)]),
     )
+
+
+def _outside_runs(values: Floats) -> Bools | slice:
+    """The rows but for repeats, if some are left. A stretch of fill values says nothing of the noise."""
+    moved = np.append(True, (values[1:] != values[:-1]).any(axis=1))
+    return moved if np.count_nonzero(moved) > FEW_RUNS else slice(None)
 
 
 def _bounded(values: Floats) -> Floats:

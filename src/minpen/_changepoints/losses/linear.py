@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from minpen._arrays import Floats, Ints
-from minpen._changepoints.losses.channels import least_squares, two_parameter_shapes
+from minpen._changepoints.fill_values import check_range
+from minpen._changepoints.losses.channels import columns, least_squares, two_parameter_shapes
 from minpen._changepoints.observations import Observations
 from minpen._changepoints.sampling import high_median, sample
 from minpen._changepoints.solver import Solver
@@ -32,9 +33,10 @@ class Linear(Solver):
 
 def solver(data: Observations, automatic: bool) -> Solver:
     if automatic:  # The steps of a steep trend would pass for noise.
-        positions = data.locate(np.arange(len(data)))
-        columns = [less_trend(column, positions)[0] for column in data.values.reshape(len(data), -1).T]
-        data = replace(data, values=np.column_stack(columns))
+        positions, scale = data.locate(np.arange(len(data))), columns(data)[2]
+        check_range(data, scale)
+        levels = [less_trend(column / scale, positions)[0] for column in data.values.reshape(len(data), -1).T]
+        data = replace(data, values=np.column_stack(levels))
     return line_solver(data, *least_squares(data, automatic))
 
 
@@ -51,4 +53,5 @@ def less_trend(values: Floats, positions: Ints) -> tuple[Floats, float]:
     """One channel less a line with its median slope, which changes no cost; and that slope."""
     some = sample(np.flatnonzero(~np.isnan(values)), 1001)
     slope = float(np.median(np.diff(values[some]) / np.diff(positions[some]))) if len(some) > 1 else 0.0
-    return values - high_median(values[some]) - slope * (positions - positions[some[len(some) // 2]]), slope
+    level = values - slope * (positions - positions[some[len(some) // 2]])
+    return level - high_median(np.unique(level[some])), slope  # A fill value counts once.

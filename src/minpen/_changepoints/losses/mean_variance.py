@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from minpen._changepoints.fill_values import check_range
 from minpen._changepoints.losses.channels import columns, two_parameter_shapes
 from minpen._changepoints.observations import Observations
 from minpen._changepoints.solver import Solver
@@ -27,6 +28,7 @@ class MeanVariance(Solver):
 
 def solver(data: Observations, automatic: bool) -> Solver:
     values, weights, scale = columns(data)
+    check_range(data, scale)
     # No density may exceed one over the resolution, so ties gain no more than they are worth.
     resolutions = least_steps(values, weights)
     resolutions[resolutions == 0] = 1

@@ -20,13 +20,14 @@ from minpen._changepoints.trends.seasons import find_season
 from minpen._changepoints.trends.weighing import weigh_trends
 from minpen._kernels.segments import power_of_two
 from minpen._selection.result import Calibration
+from minpen._selection.shapes import small_sample_factor
 from minpen._selection.slope import SlopeHeuristic
 
 SHORTEST = 3  # A line through two points fits any outlier.
 # In smooth noise, a change must explain a share of the total squares, and also of those about one line.
 VISIBLE_SHARE, VISIBLE_POINTS = 0.012, 3  # The second share is larger by this many points' worth.
 VISIBLE_LENGTH = 1000  # In a longer series, the shares are of this many points.
-USUAL_LENGTH, SHORTNESS_PRICE = 30, 30  # Short lines can trace any curve, so they are weak signs of noise.
+USUAL_LENGTH, SHORTNESS_PRICE = 30, 24
 LEAST_STRICTNESS = 0.3  # the share of its price that a turn of a walk pays
 LADDER = 1.7 ** np.arange(8)  # penalties, in the least visible gain
 MANY_RETURNS = 22  # to one line, from which the series is no walk but noise about that line
@@ -107,7 +108,7 @@ class Series:
         chosen = heuristic.select_quickly(self.factor)
         fine, calibration = chosen.model, heuristic.calibration(chosen, self.factor)
         residuals = self.residuals(fine)
-        independent = Account(self._score(residuals, fine, 0), fine, False, calibration)
+        independent = Account(self._score(residuals, fine, 0) + self._doubt(fine), fine, False, calibration)
         # Each line that is fitted lowers the correlation by about 2 / n.
         scores = (_correlations(residuals) * self.counts + 2 * len(fine)) / np.sqrt(self.counts + 1)
         correlated = scores.sum() / math.sqrt(len(scores)) > SIGN_OF_CORRELATION
@@ -118,16 +119,15 @@ class Series:
         ladder = [starts for starts in self._ladder(about_one_line) if len(starts) <= len(fine)]
         lags = range(1, min(MAX_LAGS, len(residuals) // 10 + 1) + 1)
         returns = float(np.min(self.counts * (1 - about_one_line))) / len(self.firsts)
-        strictness = min(max((returns / MANY_RETURNS) ** 2, LEAST_STRICTNESS), 1)
+        strictness = min(max((returns / min(MANY_RETURNS, len(self.values) / 3)) ** 2, LEAST_STRICTNESS), 1)
+        caution = small_sample_factor(len(self.values) / 4)  # The noise has more to measure than a variance.
         best_score, choices = math.inf, []
         for starts in ladder:
             residuals = self.residuals(starts)
             by_lags = [self._score(residuals, starts, count) for count in lags[:2]]
             best_score = min(best_score, *by_lags, self._score(residuals, starts, lags[-1]))
-            choices.append(by_lags[0] - (1 - strictness) * self._price(starts))
-        shortness = (1 - np.diff(fine, append=len(self.values)) / USUAL_LENGTH).clip(0)
-        doubt = SHORTNESS_PRICE * (shortness.sum() - shortness.max())
-        if not correlated and independent.score + doubt < best_score:
+            choices.append(by_lags[0] + (strictness * caution - 1) * self._price(starts))
+        if not correlated and independent.score < best_score:
             return independent
         return Account(min(best_score, independent.score), ladder[np.argmin(choices)], True, calibration)
 
@@ -145,6 +145,13 @@ class Series:
         found = solver.penalised((least * LADDER[:: 1 if n <= LONG else 3]).tolist(), self.min_size, self.workers)
         by_size = {len(starts): starts for _, starts in found} | {len(self.firsts): self.firsts}
         return [by_size[size] for size in sorted(by_size)]
+
+    def _doubt(self, starts: Ints) -> float:
+        """Short lines can trace any curve, so they say little for independent noise unless they jump."""
+        shortness = (1 - np.diff(starts, append=len(self.values)) / USUAL_LENGTH).clip(0)
+        steps = np.abs(self.values[starts[1:]] - self.values[starts[1:] - 1]).max(axis=1)
+        joined = (steps < constants.FAR) & ~np.isin(starts[1:], self.firsts)
+        return SHORTNESS_PRICE * float(joined @ (shortness[1:] + shortness[:-1])) / 2
 
     def _price(self, starts: Ints) -> float:
         size = len(starts) - len(self.firsts) + 1

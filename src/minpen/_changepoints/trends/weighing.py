@@ -15,8 +15,8 @@ from minpen._changepoints.observations import Observations
 from minpen._changepoints.sampling import high_median, sample
 
 BLOCK = 15  # steps, whose median is the local slope
-FARTHEST = 1e6  # noise units beyond the rest, to which an outlier is brought
-RESOLUTION = 1e-9  # of the range, below which noise is rounding
+FARTHEST = 1e6  # extents, to which a fill value is brought
+RESOLUTION = 1e-9  # of the extent, below which noise is rounding
 
 
 @dataclass(frozen=True)
@@ -41,12 +41,21 @@ def weigh_trends(data: Observations, values: Floats) -> Trend:
         positions = alone.locate(np.arange(len(alone)))
         level, slope = less_trend(alone.values, positions)
         weights, far, unit = _weigh(replace(alone, values=level), positions)
-        unit = max(unit, RESOLUTION * float(np.abs(alone.values - alone.values[~far][0])[~far].max())) or 1
+        extent = _extent(alone.values)
+        unit = max(unit, RESOLUTION * extent)
         weights[far] = 0
-        level[far] = level[far].clip(level[~far].min() - FARTHEST * unit, level[~far].max() + FARTHEST * unit)
+        level.clip(-FARTHEST * extent, FARTHEST * extent, out=level)
         trend.values[points, c], trend.weights[points, c], trend.far[points, c] = level / unit, weights, far
         trend.slopes[c], trend.units[c] = slope / unit, unit
     return trend
+
+
+def _extent(values: Floats) -> float:
+    """How far the distinct values typically lie from their median."""
+    distinct = np.unique(sample(values))
+    distinct = distinct if len(distinct) > 2 else np.unique(values)
+    gaps = np.abs(distinct - distinct[(len(distinct) - 1) // 2])
+    return float(np.sort(gaps)[max((len(gaps) - 1) // 2, 1)]) if len(gaps) > 1 else 1.0
 
 
 def _weigh(data: Observations, positions: Ints) -> tuple[Floats, Bools, float]:
