@@ -17,6 +17,7 @@ from minpen._selection.shapes import PenaltyShapes, Spectrum
 
 N_PAIRS = 128  # from which the spectrum of the noise is estimated
 STEP_LIMIT = 5  # in noise units; a longer step is a change
+FARTHEST = 1e100  # in noise units, so that the square of a fill value stays finite
 
 
 class Channels(Solver):
@@ -49,7 +50,8 @@ def least_squares(data: Observations, automatic: bool) -> tuple[Floats, Floats |
     if weights is not None:
         weights = weights / weight_scale
     if automatic:
-        return values / noise_by_channel(values, weights), weights, 1.0, 1.0
+        noise = noise_by_channel(values, weights)
+        return values.clip(-FARTHEST * noise, FARTHEST * noise) / noise, weights, 1.0, 1.0
     check_range(data, scale)
     return values, weights, scale, weight_scale
 

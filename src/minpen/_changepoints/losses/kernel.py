@@ -19,7 +19,8 @@ from minpen._selection.shapes import PenaltyShapes, Spectrum
 
 N_ROWS = 100  # to twice as many, for the median distance
 FEW_RUNS = 10
-N_BANDWIDTHS = 4  # when the penalty is calibrated. Each is half the one before.
+ODD_ROW = 2  # times the usual scatter. No row gains more than 1.
+MAX_BANDWIDTHS, LEAST_ALIKE = 4, 0.06  # when the penalty is calibrated. Each is half the one before.
 MAX_STRETCHES, LEAST_STRETCH = 8, 250  # in which the noise is measured apart
 CHANCE_EXCESS = 1.15  # of the noisiest of them, in even noise
 
@@ -40,6 +41,8 @@ class Kernel(QuadraticSolver):
             local, own = _noise(self._part(slice(first, end), boundaries))
             prices.append(local * own.shape(n)(2))
         excess = max(1, max(prices, default=0) / (max(scatter, 1e-6) * shape(2)) / CHANCE_EXCESS)
+        # In many dimensions the price is little above the usual scatter, which one odd row could pay.
+        excess = max(excess, min(ODD_ROW, 1 / max(scatter, 1e-6)) / (2 * (shape(2) - shape(1))))
         # Skewed noise bends the curve and lowers its slope, but never below what neighbours show.
         return PenaltyShapes(
             partial(spectrum.noise_gain, n=n), lambda size: excess * shape(size), lambda: guess, n, least_kappa=guess
@@ -74,12 +77,15 @@ def solver(data: Observations, automatic: bool) -> Solver:
     values = values - (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
     spreads = np.array([high_median(nonzero_steps(column)) for column in np.abs(values[counted]).T])
     distances = squared_distances(_bounded(sample(values[counted], N_ROWS) / spreads))
-    bandwidths = spreads * high_median(nonzero_steps(distances.ravel())) ** 0.5
+    median = high_median(distances := nonzero_steps(distances.ravel()))
+    bandwidths = spreads * median**0.5
     reported = [bandwidth * scale for bandwidth in bandwidths.tolist()]
     check_bandwidths(data, reported)
     parameters: dict[str, Any] = {"bandwidth": reported if data.values.ndim == 2 else reported[0]}
     if automatic:
-        parameters["n_bandwidths"] = N_BANDWIDTHS
+        # In many dimensions, a narrow kernel finds no two rows alike, and would add only noise.
+        alike = np.exp(np.outer(-(4.0 ** np.arange(MAX_BANDWIDTHS)) / 2, distances / median)).mean(axis=1)
+        parameters["n_bandwidths"] = max(int(np.count_nonzero(alike > LEAST_ALIKE)), 1)
     values = _bounded(values / bandwidths)
     return Kernel(
         values,

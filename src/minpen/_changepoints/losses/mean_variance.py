@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from minpen._selection.shapes import PenaltyShapes
 # A variance needs two points. With so few it is often tiny by chance, which no calibration covers.
 LEAST_SIZE, LEAST_AUTOMATIC_SIZE = 2, 5
 SHORT_SEGMENT_EXCESS = 0.47  # L (log(L / 2) - digamma((L - 1) / 2)) - 2, at L = 5
+BLOCK, MAX_BLOCKS = 32, 64
+USUAL_KURTOSIS, KURTOSIS_ERROR = 2.68, 0.9  # of a Gaussian block: the median, and a margin for its error
+TAIL_PRICE = 2.5
 
 
 class MeanVariance(Solver):
@@ -23,7 +27,23 @@ class MeanVariance(Solver):
     uses_excerpt = True
 
     def shapes(self) -> PenaltyShapes:
-        return two_parameter_shapes(self, SHORT_SEGMENT_EXCESS)
+        shapes, caution = two_parameter_shapes(self, SHORT_SEGMENT_EXCESS), 1 + TAIL_PRICE * self._tails()
+        return replace(shapes, shape=lambda size: caution * shapes.shape(size))
+
+    def _tails(self) -> float:
+        """Heavy tails make variances vary. This is the clear excess of the median kurtosis of blocks."""
+        firsts = np.linspace(0, len(self) - BLOCK, min(len(self) // BLOCK, MAX_BLOCKS)).astype(np.intp)
+        rows = np.add.outer(np.arange(BLOCK), firsts)
+        blocks = self.values[rows] - self.values[rows].mean(axis=0)
+        whole = np.count_nonzero(np.diff(blocks, axis=0), axis=0) > BLOCK / 8  # Steps alone have no tails.
+        if self.weights is not None:
+            whole &= (self.weights[rows] > 0).all(axis=0)
+        if not whole.any():
+            return 0.0
+        squares = (blocks[:, whole] / np.abs(blocks[:, whole]).max(axis=0)) ** 2
+        kurtoses = np.mean(squares**2, axis=0) / np.mean(squares, axis=0) ** 2
+        excess = float(np.median(kurtoses)) - USUAL_KURTOSIS - KURTOSIS_ERROR / math.sqrt(len(kurtoses))
+        return min(max(excess, 0), 1)
 
 
 def solver(data: Observations, automatic: bool) -> Solver:
