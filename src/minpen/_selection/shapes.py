@@ -82,15 +82,22 @@ class Spectrum:
     cubes: float
 
     @classmethod
-    def of_steps(cls, gram: Floats) -> Spectrum:
-        """From the inner products of independent draws of the noise, scaled to a trace of 1."""
+    def of_steps(cls, gram: Floats, reach: int | None = None) -> Spectrum:
+        """From the inner products of independent draws of the noise, scaled to a trace of 1.
+
+        With `reach`, only draws that near are compared, as the noise elsewhere may lie in other directions.
+        """
         count, trace = len(gram), float(np.trace(gram))
         if count < 8 or trace <= 0:
             return cls(1, 1, 1)
         # Without the diagonal, these sums have no bias from the size of the sample.
         others = (gram - np.diag(np.diag(gram))) * (count / trace)
-        squares = min(max(float(np.sum(others**2)) / math.perm(count, 2), 1e-6), 1)
-        cubes = float(np.sum(others @ others * others)) / math.perm(count, 3)
+        n_pairs, n_triples = math.perm(count, 2), math.perm(count, 3)
+        if reach is not None:
+            near = np.tri(count, k=reach) - np.tri(count, k=-reach - 1) - np.eye(count)
+            others, n_pairs, n_triples = others * near, near.sum(), np.sum(near @ near * near)
+        squares = min(max(float(np.sum(others**2)) / n_pairs, 1e-6), 1)
+        cubes = float(np.sum(others @ others * others)) / n_triples
         return cls(1, squares, min(max(cubes, squares**2), squares**1.5))
 
     def joint_scale(self, n_channels: int) -> JointScale:

@@ -10,7 +10,7 @@ import numpy as np
 
 from minpen._arrays import Bools, Floats
 from minpen._changepoints.fill_values import check_bandwidths
-from minpen._changepoints.losses.channels import columns, neighbours
+from minpen._changepoints.losses.channels import N_PAIRS, columns, neighbours
 from minpen._changepoints.observations import Observations
 from minpen._changepoints.sampling import high_median, nonzero_steps, sample
 from minpen._changepoints.solver import QuadraticSolver, Solver
@@ -21,8 +21,8 @@ N_ROWS = 100  # to twice as many, for the median distance
 FEW_RUNS = 10
 ODD_ROW = 2  # times the usual scatter. No row gains more than 1.
 MAX_BANDWIDTHS, LEAST_ALIKE = 4, 0.06  # when the penalty is calibrated. Each is half the one before.
-MAX_STRETCHES, LEAST_STRETCH = 8, 250  # in which the noise is measured apart
-CHANCE_EXCESS = 1.15  # of the noisiest of them, in even noise
+MAX_STRETCHES, LEAST_STRETCH = 8, 50  # in which the noise is measured apart
+CHANCE_EXCESS = 2.0  # of the noisiest of them in even noise, over the root of its number of pairs
 
 
 class Kernel(QuadraticSolver):
@@ -39,8 +39,8 @@ class Kernel(QuadraticSolver):
         for first, end in pairwise(cuts if len(cuts) > 2 else ()):
             boundaries = np.unique(self.boundaries.clip(first, end)) - first
             local, own = _noise(self._part(slice(first, end), boundaries))
-            prices.append(local * own.shape(n)(2))
-        excess = max(1, max(prices, default=0) / (max(scatter, 1e-6) * shape(2)) / CHANCE_EXCESS)
+            prices.append(local * own.shape(n)(2) / (1 + CHANCE_EXCESS / min((end - first) / 2, N_PAIRS) ** 0.5))
+        excess = max(1, max(prices, default=0) / (max(scatter, 1e-6) * shape(2)))
         # In many dimensions the price is little above the usual scatter, which one odd row could pay.
         excess = max(excess, min(ODD_ROW, 1 / max(scatter, 1e-6)) / (2 * (shape(2) - shape(1))))
         # Skewed noise bends the curve and lowers its slope, but never below what neighbours show.
@@ -57,7 +57,7 @@ def _noise(solver: Solver) -> tuple[float, Spectrum]:
     kernel = sum(np.exp(-distances / 2 * 4**k) for k in range(count)) / count
     kernel = kernel.reshape(2, len(before), 2, len(before))
     gram = (kernel[0, :, 0] - kernel[0, :, 1] - kernel[1, :, 0] + kernel[1, :, 1]) / 2
-    return float(np.trace(gram)) / max(len(gram), 1), Spectrum.of_steps(gram)
+    return float(np.trace(gram)) / max(len(gram), 1), Spectrum.of_steps(gram, max(len(gram) // 8, 8))
 
 
 def solver(data: Observations, automatic: bool) -> Solver:
