@@ -6,6 +6,7 @@ python bench/study_losses.py [--runs 100]
 import argparse
 
 import numpy as np
+from scipy.signal import lfilter
 from signals import f1_score, random_changes
 
 import minpen
@@ -62,6 +63,26 @@ def distributions(rng, lengths):
     return np.concatenate([draws[kind](length) for kind, length in zip(kinds, lengths, strict=True)])
 
 
+def lines(count, memory=0.0, season=0.0):
+    """At each change the slope turns and the level jumps. `memory` is the noise's autocorrelation."""
+
+    def draw(rng, lengths):
+        n, size = sum(lengths), len(lengths)
+        slopes = 0.01 + zigzag(rng, size, 0.01, 0.03).repeat(lengths)
+        trend = slopes.cumsum() + zigzag(rng, size, 2, 5).repeat(lengths)
+        noise = lfilter([(1 - memory**2) ** 0.5], [1, -memory], rng.normal(size=(n, count)), axis=0)
+        return (trend / count**0.5 + season * np.sin(np.arange(n) * np.pi / 6))[:, None] + noise
+
+    return draw
+
+
+def spreads(count):
+    return lambda rng, lengths: (
+        rng.normal(size=(sum(lengths), count))
+        * np.exp(zigzag(rng, len(lengths), 1, 2).repeat(lengths)[:, None] / count**0.5)
+    )
+
+
 SETTINGS = {
     "Poisson, rate 0.3": ("poisson", poisson(0.3, 1.2, 2)),
     "Poisson, rate 30": ("poisson", poisson(30, 0.15, 0.3)),
@@ -74,6 +95,11 @@ SETTINGS = {
     "10 correlated channels": ("gaussian", channels(10, 2, correlation=0.5)),
     "kernel, shapes": ("kernel", distributions),
     "kernel, 5 channels": ("kernel", channels(5, 1.5)),
+    "variance, 30 channels": ("mean-variance", spreads(30)),
+    "lines": ("linear", lines(1)),
+    "lines, 5 channels": ("linear", lines(5)),
+    "lines, with a season": ("linear", lines(1, season=3)),
+    "lines, autocorrelation 0.6": ("linear", lines(1, memory=0.6)),
 }
 
 
@@ -88,7 +114,7 @@ def study(loss, draw, runs, rng):
     def score(**options):
         return f1_score([minpen.segment(y, loss=loss, **options).changepoints for y in signals], truth, 10)
 
-    penalties = np.geomspace(0.5, 10, 25) if loss == "kernel" else np.geomspace(8, 160, 25)
+    penalties = np.geomspace(0.5, 10, 25) if loss == "kernel" else np.geomspace(8, 300, 25)
     return *alarms, score(), max(score(penalty=penalty) for penalty in penalties)
 
 

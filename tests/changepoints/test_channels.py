@@ -97,3 +97,9 @@ def test_intervals_cover_and_evidence_is_in_standard_errors(count):
     fits = [fit for fit in fits if fit.n_segments == 2]
     assert np.mean([fit.intervals[0, 0] <= 300 <= fit.intervals[0, 1] for fit in fits]) >= 0.9
     assert 0.6 < np.mean([fit.evidence[0] for fit in fits]) / np.sqrt(150) < 1.1
+
+
+def test_many_skewed_channels():
+    assert rate(lambda r: finds(r.lognormal(0, 0.7, (300, 40)), [], 0), 60) >= 0.95
+    step = np.repeat([0, 0.3], 150)[:, None]
+    assert rate(lambda r: finds(r.lognormal(0, 0.7, (300, 40)) + step, [150], 10)) >= 0.9

@@ -151,15 +151,25 @@ def test_finds_clear_changes(kind, loss):
     assert (fit.starts.tolist(), fit.ends.tolist()) == ([0, 50, 90], [50, 90, 150])
     means = np.array([part.mean(axis=0) for part in np.split(y, [50, 90])])
     np.testing.assert_allclose(fit.means, means)
-    np.testing.assert_allclose(fit.jumps, np.diff(means, axis=0))
-    np.testing.assert_allclose(fit.fitted, np.repeat(means, fit.counts, axis=0))
+    degree, spans = int(loss == "linear"), np.split(np.arange(150), [50, 90])
+    curves = [np.vander(np.arange(150), degree + 1) @ np.polyfit(at, y[at], degree) for at in spans]
+    np.testing.assert_allclose(fit.jumps, np.diff(curves, axis=0)[[0, 1], [50, 90]])
+    np.testing.assert_allclose(fit.fitted, np.array(curves)[np.repeat([0, 1, 2], fit.counts), np.arange(150)])
     assert "3 segments of 150 points" in repr(fit)
 
 
-@pytest.mark.parametrize("name", [name for name, (loss, _) in KINDS.items() if loss != "kernel"])
+@pytest.mark.parametrize("name", KINDS)
 @pytest.mark.parametrize("n", [30, 300])
 def test_few_flat_signals_get_a_change(name, n):
     fits = [segment(draw(name, np.zeros(n), seed), loss=KINDS[name][0]) for seed in range(200)]
+    assert np.mean([fit.n_segments > 1 for fit in fits]) <= 0.05
+
+
+@pytest.mark.parametrize("name", ["gaussian", "mean-variance", "kernel", "linear"])
+@pytest.mark.parametrize(("count", "shared"), [(15, 0), (15, 1), (100, 0)])
+def test_few_flat_signals_of_many_channels_get_a_change(name, count, shared):
+    signals = [np.random.default_rng(seed).normal(size=(100, count + 1)) for seed in range(40)]
+    fits = [segment(y[:, 1:] + shared * y[:, :1], loss=name) for y in signals]
     assert np.mean([fit.n_segments > 1 for fit in fits]) <= 0.05
 
 

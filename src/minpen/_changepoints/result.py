@@ -183,7 +183,9 @@ class Segmentation(Result):
 
     def to_frame(self) -> Any:
         """A table with a row per segment: of pandas if the input was, and otherwise of polars."""
-        return make_frame(self._data.origin, self.starts, self.ends, self.counts, mean=self.means, slope=self.slopes)
+        return make_frame(
+            self._data.origin, self.starts, self.ends, self.counts, mean=self.means, slope=self.slopes
+        )
 
     def plot(self, ax: Any = None) -> Figure:
         """Draw each channel with its segments, and then any calibration; on `ax`, as many as fit."""

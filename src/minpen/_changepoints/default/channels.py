@@ -24,6 +24,7 @@ from minpen._selection.shapes import JointScale, Spectrum
 N_CONTRASTS = 128  # from which the channels' correlation is measured
 N_DECOYS = 16
 MANY_CHANNELS = 8  # from which a small error in each one's noise adds up
+TAIL_EXCESS, HEAVY_KURTOSIS = 0.08, 4  # The channels score that much more from this kurtosis on.
 MAX_ROUNDS = 8
 PRIOR_STEPS = 10  # A segment's noise is drawn toward the expected as if by this many more.
 
@@ -66,6 +67,7 @@ def segment_channels(data: Observations, factor: float, min_size: int, workers: 
             weights *= raised / wanted
             raised = wanted
             excess = _excess_at_decoys(signal, wander, edges, boundaries, len(seen))
+            excess *= _excess_from_tails(flat, len(seen))
         final = scale._replace(slope=excess * scale.slope, intercept=excess * scale.intercept)
         edges = select(signal, by_row, wander, candidates, factor, shortest, final)
         if len(edges) == len(boundaries) or (attempt and len(edges) == len(candidates)):
@@ -113,6 +115,13 @@ def _excess_at_decoys(
     every = np.union1d(edges, decoys)
     scores = signal.place(every, every.searchsorted(boundaries), wander.models, int(edges[-1]), False)[2][2]
     return max(1.0, float(np.median(scores[np.isin(np.setdiff1d(every, boundaries), decoys)])) / n_channels)
+
+
+def _excess_from_tails(flat: Weighed, n_channels: int) -> float:
+    """Weights that are drawn from skewed values shift the means of long stretches, which decoys miss."""
+    if n_channels < MANY_CHANNELS:
+        return 1.0
+    return 1 + TAIL_EXCESS * min(flat.kurtosis / HEAVY_KURTOSIS, 1)
 
 
 def _joint_scale(flat: Weighed, edges: Ints, half: int) -> JointScale:

@@ -68,7 +68,9 @@ def columns(data: Observations) -> tuple[Floats, Floats | None, float]:
         weights = np.where(missing, 0.0, 1.0 if weights is None else weights)
         values = np.where(missing, [high_median(column[~np.isnan(column)]) for column in values.T], values)
     scale = power_of_two(values.ravel())
-    return (values, weights, 1.0) if 1 / USUAL_SCALE < scale < USUAL_SCALE else (values / scale, weights, scale)
+    return (
+        (values, weights, 1.0) if 1 / USUAL_SCALE < scale < USUAL_SCALE else (values / scale, weights, scale)
+    )
 
 
 def steps_by_channel(values: Floats, weights: Floats | None) -> list[Floats]:

@@ -39,13 +39,19 @@ class Kernel(QuadraticSolver):
         for first, end in pairwise(cuts if len(cuts) > 2 else ()):
             boundaries = np.unique(self.boundaries.clip(first, end)) - first
             local, own = _noise(self._part(slice(first, end), boundaries))
-            prices.append(local * own.shape(n)(2) / (1 + CHANCE_EXCESS / min((end - first) / 2, N_PAIRS) ** 0.5))
+            prices.append(
+                local * own.shape(n)(2) / (1 + CHANCE_EXCESS / min((end - first) / 2, N_PAIRS) ** 0.5)
+            )
         excess = max(1, max(prices, default=0) / (max(scatter, 1e-6) * shape(2)))
         # In many dimensions the price is little above the usual scatter, which one odd row could pay.
         excess = max(excess, min(ODD_ROW, 1 / max(scatter, 1e-6)) / (2 * (shape(2) - shape(1))))
         # Skewed noise bends the curve and lowers its slope, but never below what neighbours show.
         return PenaltyShapes(
-            partial(spectrum.noise_gain, n=n), lambda size: excess * shape(size), lambda: guess, n, least_kappa=guess
+            partial(spectrum.noise_gain, n=n),
+            lambda size: excess * shape(size),
+            lambda: guess,
+            n,
+            least_kappa=guess,
         )
 
 

@@ -45,7 +45,13 @@ def line_solver(
 ) -> Linear:
     positions = None if data.positions is None else data.positions.astype(float)
     return Linear(
-        values, weights, data.boundaries, scale, weight_scale, least_size=LEAST_SIZE, cost_parameters=positions
+        values,
+        weights,
+        data.boundaries,
+        scale,
+        weight_scale,
+        least_size=LEAST_SIZE,
+        cost_parameters=positions,
     )
 
 

@@ -142,7 +142,9 @@ class Series:
         visible = VISIBLE_SHARE * min(n, VISIBLE_LENGTH) * (total + left) + VISIBLE_POINTS * left
         solver = line_solver(self.data, self.values / np.sqrt(visible + LEAST_VARIANCE), weights)
         least = min(self.factor, HUGE_FACTOR) / 2 * max(float(correlations.clip(0).sum()), 0.01)
-        found = solver.penalised((least * LADDER[:: 1 if n <= LONG else 3]).tolist(), self.min_size, self.workers)
+        found = solver.penalised(
+            (least * LADDER[:: 1 if n <= LONG else 3]).tolist(), self.min_size, self.workers
+        )
         by_size = {len(starts): starts for _, starts in found} | {len(self.firsts): self.firsts}
         return [by_size[size] for size in sorted(by_size)]
 

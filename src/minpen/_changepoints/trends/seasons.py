@@ -12,6 +12,7 @@ FEWEST_CYCLES = 4  # Fewer are turns.
 MAX_WAVES = 8
 SIDE = 7  # frequencies on each side, which show the background
 PEAK, LEEWAY = 3, 6  # A peak is PEAK log n - LEEWAY times its background. The likelihood then judges it.
+PROBE = 2**13  # points
 MAX_SPAN = 4  # times the number of points. Sparser series have no useful periodogram.
 
 
@@ -22,12 +23,20 @@ def find_season(residuals: Floats, positions: Ints) -> tuple[Floats, int]:
     while count < MAX_WAVES and 3 * SIDE <= span <= MAX_SPAN * len(at):
         series = np.zeros(span)
         series[at] = left
-        if not (frequency := _sharpest_peak(series)):
+        if not _may_have_peak(series) or not (frequency := _sharpest_peak(series)):
             break
         waves = np.array([np.cos(frequency * at), np.sin(frequency * at)])
         left = left - np.linalg.lstsq(waves @ waves.T, waves @ left, rcond=1e-3)[0] @ waves
         count += 1
     return residuals - left, count
+
+
+def _may_have_peak(series: Floats) -> bool:
+    """In a long series, a short season shows at the start, and a long one in the means of blocks."""
+    if len(series) < 4 * PROBE:
+        return True
+    means = series[: len(series) // PROBE * PROBE].reshape(PROBE, -1).mean(axis=1)
+    return bool(_sharpest_peak(series[: 2 * PROBE]) or _sharpest_peak(means))
 
 
 def _sharpest_peak(series: Floats) -> float:
