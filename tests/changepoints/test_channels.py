@@ -102,4 +102,4 @@ def test_intervals_cover_and_evidence_is_in_standard_errors(count):
 def test_many_skewed_channels():
     assert rate(lambda r: finds(r.lognormal(0, 0.7, (300, 40)), [], 0), 60) >= 0.95
     step = np.repeat([0, 0.3], 150)[:, None]
-    assert rate(lambda r: finds(r.lognormal(0, 0.7, (300, 40)) + step, [150], 10)) >= 0.9
+    assert rate(lambda r: finds(r.lognormal(0, 0.7, (300, 40)) + step, [150], 10), 100) >= 0.9

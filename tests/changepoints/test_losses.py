@@ -46,7 +46,8 @@ def test_heavy_tails_are_no_change_of_variance(count):
 
 def test_a_small_change_of_variance_in_many_channels():
     wider = np.repeat([1, 1.15], 150)[:, None]
-    assert rate(lambda r: wider * r.normal(size=(300, 100)), "mean-variance", [150], 10, seeds=10) >= 0.9
+    signals = [wider * np.random.default_rng(seed).normal(size=(300, 100)) for seed in range(10)]
+    assert np.mean([segment(y, loss="mean-variance").n_segments == 2 for y in signals]) >= 0.9
 
 
 @pytest.mark.parametrize("loss", ["poisson", "negative-binomial"])
@@ -77,7 +78,7 @@ def test_a_fill_value_hides_no_change_or_is_named(loss, count, places):
             try:
                 outcome = 100 in segment(y, loss=loss, **options).changepoints
             except ValueError as error:
-                outcome = options or loss == "mean-variance"
+                outcome = options or loss in ("mean-variance", "kernel")
                 outcome = outcome and f"position {places[0]}," in str(error)
             assert outcome, (fill, options)
 

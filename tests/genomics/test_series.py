@@ -92,3 +92,12 @@ def test_a_change_in_spread_shows_the_spread(command):
     table = command("y.txt", "--loss", "mean-variance").table
     assert table["start"].to_list() == pytest.approx([0, 200], abs=3)
     assert table["sd"].to_list() == pytest.approx([y[a:b].std() for a, b in table["start", "end"].rows()])
+
+
+def test_lines_show_their_slopes(command):
+    np.savetxt("y.txt", np.r_[2.0 * np.arange(50), 300 - np.arange(50)])
+    table = command("y.txt", "--loss", "linear", "--report", "report.json", "--plot", "y.png").table
+    assert table["start"].to_list() == [0, 50]
+    assert table["slope"].to_list() == pytest.approx([2, -1])
+    [change] = json.loads(Path("report.json").read_text())["samples"][0]["changes"]
+    assert (change["jump"], change["slope_change"]) == pytest.approx((200, -3))

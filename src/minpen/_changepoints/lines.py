@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from minpen._arrays import Floats, Ints
 from minpen._changepoints.observations import Observations
@@ -18,7 +19,7 @@ class Lines(NamedTuple):
     means: Floats
     slopes: Floats
 
-    def at(self, segments: Ints, positions: Ints | Floats) -> Floats:
+    def at(self, segments: Ints, positions: NDArray[Any]) -> Floats:
         return self.means[segments] + self.slopes[segments] * (positions[:, None] - self.centres[segments])
 
 
@@ -33,11 +34,15 @@ def fit_lines(positions: Ints, values: Floats, weights: Floats | None, starts: I
     counts = np.where(counts > 0, counts, np.inf)
     runs = positions[:, None].astype(float)
     centres, means = total(runs) / counts, total(values) / counts
-    runs, residuals = runs - centres.repeat(lengths, 0), values - means.repeat(lengths, 0)
+    runs = runs - centres.repeat(lengths, 0)
+    residuals = means.repeat(lengths, 0)
+    np.subtract(values, residuals, out=residuals)
     spreads = total(runs * runs)
     points = lengths[:, None] if weights is None else np.add.reduceat(weights > 0, starts)
     slopes = total(runs * residuals) / np.where(points > 1, spreads, np.inf)
-    residuals -= runs * slopes.repeat(lengths, 0)
+    rises = slopes.repeat(lengths, 0)
+    rises *= runs
+    residuals -= rises
     return Lines(centres, means, slopes), residuals
 
 

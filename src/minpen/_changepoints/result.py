@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from minpen._arrays import Floats, Ints
 from minpen._changepoints.frames import make_frame
@@ -94,7 +95,7 @@ class Segmentation(Result):
         weights = self.weights[self._data.locate(np.arange(len(self._data)))]
         return lines_of(self._data, weights, self._observed_starts)[0]
 
-    def _at(self, segments: Ints, positions: Ints | Floats) -> Floats:
+    def _at(self, segments: Ints, positions: NDArray[Any]) -> Floats:
         """What these segments fit at these positions."""
         if self.loss != "linear":
             return self.means[segments]
@@ -222,8 +223,8 @@ class Segmentation(Result):
         if self.means.ndim == 1:
             columns["jump"] = [f"{jump:+.3g}" for jump in self.jumps[shown]]
         if self.slopes is not None and self.slopes.ndim == 1:
-            slopes = self.slopes[self.starts.searchsorted(self.changepoints[shown])[:, None] - [1, 0]]
-            columns["slope"] = [f"{before:+.3g} to {after:+.3g}" for before, after in slopes]
+            slopes, following = self.slopes, self.starts.searchsorted(self.changepoints[shown])
+            columns["slope"] = [f"{slopes[k - 1]:+.3g} to {slopes[k]:+.3g}" for k in following]
         if self.evidence is not None and self.intervals is not None:
             columns["evidence"] = [f"{score:.3g}" for score in self.evidence[shown]]
             columns["95% interval"] = [f"{first} to {last}" for first, last in self.intervals[shown]]

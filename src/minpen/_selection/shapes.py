@@ -95,7 +95,7 @@ class Spectrum:
         n_pairs, n_triples = math.perm(count, 2), math.perm(count, 3)
         if reach is not None:
             near = np.tri(count, k=reach) - np.tri(count, k=-reach - 1) - np.eye(count)
-            others, n_pairs, n_triples = others * near, near.sum(), np.sum(near @ near * near)
+            others, n_pairs, n_triples = others * near, int(near.sum()), int(np.sum(near @ near * near))
         squares = min(max(float(np.sum(others**2)) / n_pairs, 1e-6), 1)
         cubes = float(np.sum(others @ others * others)) / n_triples
         return cls(1, squares, min(max(cubes, squares**2), squares**1.5))

@@ -28,12 +28,12 @@ class Counts(PrunedSolver):
         n = self.n_free
         if self.weights is not None:
             n = max(n, round(self.weights.sum()) - self.n_groups + 1)
-        n_runs = np.count_nonzero(self.moved()) + 1
+        n_runs = int(np.count_nonzero(self.moved())) + 1
         return PenaltyShapes(
             partial(noise_gain, n=n),
             partial(count_shape, n=n),
             lambda: float(self._is_noisy(n_runs)),
-            int(n_runs),
+            n_runs,
             least_kappa=1.0,
         )
 

@@ -29,9 +29,10 @@ VISIBLE_SHARE, VISIBLE_POINTS = 0.012, 3  # The second share is larger by this m
 VISIBLE_LENGTH = 1000  # In a longer series, the shares are of this many points.
 USUAL_LENGTH, SHORTNESS_PRICE = 30, 24
 LEAST_STRICTNESS = 0.3  # the share of its price that a turn of a walk pays
-LADDER = 1.7 ** np.arange(8)  # penalties, in the least visible gain
+LADDER = np.geomspace(1, 1.7**7, 8, dtype=np.float64)  # penalties, in the least visible gain
 MANY_RETURNS = 22  # to one line, from which the series is no walk but noise about that line
 SIGN_OF_CORRELATION = 3.0  # standard errors
+SEASON_ROUNDS, WAVE_PRICE = 3, 3.5  # The price is times log n.
 MAX_LAGS = 6
 LONG = 5000  # points, from which residuals alone show whether the noise is smooth
 LEAST_VARIANCE = 1e-6  # in units of the noise of the steps
@@ -47,18 +48,20 @@ class Account(NamedTuple):
 def segment_trends(data: Observations, factor: float, min_size: int, workers: int | Executor) -> Findings:
     values = data.values.reshape(len(data), -1)
     scale = power_of_two(np.nan_to_num(values).ravel())
-    trend = weigh_trends(data, values / scale)
+    trend = weigh_trends(data, scale)
     series = Series(data, trend.values, trend.weights, trend.slopes, factor, max(min_size, SHORTEST), workers)
     best = series.explain()
-    if plain := series.without_seasons():
-        account = plain[0].explain()
-        if account.score + plain[1] < best.score:
+    if found := series.without_seasons():
+        plain, price = found
+        if (account := plain.explain()).score + price < best.score:
             best = account._replace(correlated=True)
 
     residuals = fit_lines(series.positions, trend.values, series.uneven, best.starts)[1]
-    squares = np.sum(trend.weights * residuals**2, axis=0) / np.maximum(trend.weights.sum(axis=0), 1e-300)
+    squares = np.einsum("ij,ij->j", trend.weights, np.square(residuals, out=residuals)) / np.maximum(
+        trend.weights.sum(axis=0), 1e-300
+    )
     # A blip that stays within the wander is no outlier of the lines.
-    far = trend.far & (residuals**2 > constants.TAIL**2 * squares)
+    far = trend.far & (residuals > constants.TAIL**2 * squares)
     aside = far.sum(axis=1) >= constants.SHARE_OF_FAR_CHANNELS * values.shape[1]
     weights = None
     if far[~aside].any():
@@ -94,14 +97,21 @@ class Series:
         return residuals if self.uneven is None else residuals * np.sqrt(self.uneven)
 
     def without_seasons(self) -> tuple[Series, float] | None:
-        """If it has any; and their price."""
-        residuals = fit_lines(self.positions, self.values, self.uneven, self.firsts)[1] * (self.weights > 0)
-        seasons, counts = zip(*(find_season(column, self.positions) for column in residuals.T), strict=True)
-        if not any(counts):
-            return None
-        price = 3 * math.log(len(self.values)) * sum(counts)
-        removed = np.transpose(seasons)
-        return replace(self, values=self.values - removed, removed=removed), price
+        """If it has any; and their price. Turns distort a season, so it is fitted again between them."""
+        plain, starts, found = self, self.firsts, None
+        for attempt in range(SEASON_ROUNDS):
+            if attempt:
+                starts = plain._ladder(np.ones(len(self.counts)), LADDER[:1])[-1]
+            residuals = fit_lines(self.positions, plain.values, self.uneven, starts)[1]
+            residuals += plain.removed
+            residuals *= self.weights > 0
+            seasons = [find_season(column, self.positions) for column in residuals.T]
+            if not (count := sum(count for _, count in seasons)):
+                break
+            removed = np.transpose([season for season, _ in seasons])
+            plain = replace(self, values=self.values - removed, removed=removed)
+            found = plain, WAVE_PRICE * math.log(len(removed)) * count
+        return found
 
     def explain(self) -> Account:
         heuristic = SlopeHeuristic(self.solver, self.min_size, self.workers)
@@ -116,7 +126,8 @@ class Series:
             return independent
 
         about_one_line = _correlations(self.residuals(self.firsts))
-        ladder = [starts for starts in self._ladder(about_one_line) if len(starts) <= len(fine)]
+        rungs = LADDER if len(residuals) <= LONG else LADDER[::3]
+        ladder = [starts for starts in self._ladder(about_one_line, rungs) if len(starts) <= len(fine)]
         lags = range(1, min(MAX_LAGS, len(residuals) // 10 + 1) + 1)
         returns = float(np.min(self.counts * (1 - about_one_line))) / len(self.firsts)
         strictness = min(max((returns / min(MANY_RETURNS, len(self.values) / 3)) ** 2, LEAST_STRICTNESS), 1)
@@ -131,7 +142,7 @@ class Series:
             return independent
         return Account(min(best_score, independent.score), ladder[np.argmin(choices)], True, calibration)
 
-    def _ladder(self, correlations: Floats) -> list[Ints]:
+    def _ladder(self, correlations: Floats, rungs: Floats) -> list[Ints]:
         """The best segmentations whose changes all stand out on a plot, from one line per group up."""
         n, given = len(self.values), self.data.weights
         weights = (self.weights > 0) * (1.0 if given is None else given[:, None] / given.mean())
@@ -142,9 +153,7 @@ class Series:
         visible = VISIBLE_SHARE * min(n, VISIBLE_LENGTH) * (total + left) + VISIBLE_POINTS * left
         solver = line_solver(self.data, self.values / np.sqrt(visible + LEAST_VARIANCE), weights)
         least = min(self.factor, HUGE_FACTOR) / 2 * max(float(correlations.clip(0).sum()), 0.01)
-        found = solver.penalised(
-            (least * LADDER[:: 1 if n <= LONG else 3]).tolist(), self.min_size, self.workers
-        )
+        found = solver.penalised((least * rungs).tolist(), self.min_size, self.workers)
         by_size = {len(starts): starts for _, starts in found} | {len(self.firsts): self.firsts}
         return [by_size[size] for size in sorted(by_size)]
 
@@ -167,7 +176,7 @@ class Series:
 
 
 def _correlations(residuals: Floats) -> Floats:
-    """Of neighbours, by channel. It is from the steps, so that large residuals at the ends do not lower it."""
+    """Of neighbours, by channel. It is from the steps, so large residuals at the ends do not lower it."""
     steps = np.diff(residuals, axis=0)
     squares = np.einsum("ij,ij->j", residuals, residuals)
     noisy = squares > LEAST_VARIANCE * len(residuals)

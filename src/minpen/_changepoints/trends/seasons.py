@@ -26,6 +26,8 @@ def find_season(residuals: Floats, positions: Ints) -> tuple[Floats, int]:
         if not _may_have_peak(series) or not (frequency := _sharpest_peak(series)):
             break
         waves = np.array([np.cos(frequency * at), np.sin(frequency * at)])
+        # These absorb an error in the frequency, and an amplitude that grows with the trend.
+        waves = np.concatenate((waves, waves * (at / span - 0.5)))
         left = left - np.linalg.lstsq(waves @ waves.T, waves @ left, rcond=1e-3)[0] @ waves
         count += 1
     return residuals - left, count

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from minpen._arrays import Bools, Floats, Ints
+from minpen._changepoints.default.outliers import fill_in
 from minpen._changepoints.default.weighing import weigh
 from minpen._changepoints.losses.gaussian import unit_free
 from minpen._changepoints.losses.linear import less_trend
@@ -30,13 +31,14 @@ class Trend:
     units: Floats
 
 
-def weigh_trends(data: Observations, values: Floats) -> Trend:
-    """`values` has a column per channel, and NaN where one is missing."""
+def weigh_trends(data: Observations, scale: float) -> Trend:
+    """Units are multiples of `scale`, so that nothing overflows."""
+    values = data.values.reshape(len(data), -1)
     shape = values.shape
     trend = Trend(np.zeros(shape), np.zeros(shape), np.zeros(shape, bool), *np.ones((2, shape[1])))
     for c, column in enumerate(values.T):
         seen = ~np.isnan(column)
-        alone = replace(data, values=np.ascontiguousarray(column))
+        alone = replace(data, values=column / scale)
         alone, points = (alone, slice(None)) if seen.all() else (alone.select(seen), seen)
         positions = alone.locate(np.arange(len(alone)))
         level, slope = less_trend(alone.values, positions)
@@ -47,6 +49,9 @@ def weigh_trends(data: Observations, values: Floats) -> Trend:
         level.clip(-FARTHEST * extent, FARTHEST * extent, out=level)
         trend.values[points, c], trend.weights[points, c], trend.far[points, c] = level / unit, weights, far
         trend.slopes[c], trend.units[c] = slope / unit, unit
+        del alone, positions, level, weights
+    if (trend.weights == 1).all():  # It saves memory.
+        return replace(trend, weights=np.broadcast_to(1.0, shape))
     return trend
 
 
@@ -66,14 +71,18 @@ def _weigh(data: Observations, positions: Ints) -> tuple[Floats, Bools, float]:
         return np.ones(n), far, 0.0
     slopes = _local_slopes(np.diff(values) / runs)
     flat = values - np.append(0, np.cumsum(slopes * runs)) if slopes.any() else values
+    del runs
     if flat.min() == flat.max():
         return np.ones(n), far, 0.0
     weighed = weigh(raw := unit_free(replace(data, values=flat)))
-    weights = np.ones(n) if weighed.solver.weights is None else weighed.solver.weights.copy()
     far[weighed.outliers] = True
+    if far.any() and np.ptp(flat[~far]):  # A large outlier can mask a smaller one near it.
+        weighed = weigh(raw := unit_free(replace(data, values=fill_in(flat.copy(), far, data.boundaries))))
+        far[weighed.outliers] = True
+    weights = np.ones(n) if weighed.solver.weights is None else weighed.solver.weights.copy()
     if far.any():
         # The tip of a sharp turn is no farther from its neighbours than the slopes around it explain.
-        at, sound = weighed.outliers, np.flatnonzero(~far)
+        at, sound = np.flatnonzero(far), np.flatnonzero(~far)
         sides = sound[np.add.outer([-1, 0], sound.searchsorted(at)).clip(0, len(sound) - 1)]
         steepest = np.abs(slopes[np.add.outer([-BLOCK, 0, BLOCK], at).clip(0, n - 2)]).max(axis=0)
         reach = 2 * steepest * np.abs(positions[sides] - positions[at])
