@@ -87,3 +87,8 @@ def test_a_fill_value_hides_no_change_or_is_named(loss, count, places):
 def test_huge_steps_that_hide_nothing_are_not_refused(loss):
     y = np.repeat([0, 5, 1e100], 50) + np.random.default_rng(0).normal(size=150)
     assert segment(y, loss=loss, n_segments=3, min_size=5).changepoints.tolist() == [50, 100]
+
+
+def test_rounding_is_no_change_under_a_named_penalty():
+    y = np.repeat([0.3, 0.7, 0.4], 40) + np.repeat(np.arange(20) % 2, 6) * 1e-16
+    assert segment(y, penalty="bic").changepoints.tolist() == [40, 80]

@@ -20,7 +20,9 @@ class Lines(NamedTuple):
     slopes: Floats
 
     def at(self, segments: Ints, positions: NDArray[Any]) -> Floats:
-        return self.means[segments] + self.slopes[segments] * (positions[:, None] - self.centres[segments])
+        runs = positions[:, None] - self.centres[segments]
+        with np.errstate(over="ignore"):
+            return self.means[segments] + self.slopes[segments] * runs
 
 
 def fit_lines(positions: Ints, values: Floats, weights: Floats | None, starts: Ints) -> tuple[Lines, Floats]:

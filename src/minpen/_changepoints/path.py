@@ -13,7 +13,7 @@ from minpen._changepoints.losses import loss_name, make_solver
 from minpen._changepoints.losses.custom import Cost
 from minpen._changepoints.observations import Observations, observe
 from minpen._changepoints.result import Segmentation, describe
-from minpen._changepoints.sampling import high_median, nonzero_steps
+from minpen._changepoints.sampling import high_median, nonzero_steps, sample
 from minpen._changepoints.solver import StartsBySize
 from minpen._kernels.segments import step_sizes
 from minpen._result import Result, public, read_only
@@ -62,6 +62,7 @@ class SegmentationPath(Result):
         """Below it, a sum of squares is rounding. A fill value raises the first cost, but not the others."""
         data, first = self._data, float(self.costs[self._data.n_groups - 1])
         step = 2 * high_median(nonzero_steps(step_sizes(data.values / 2, data.weights)))
+        step = max(step, 1e-7 * high_median(np.abs(np.unique(sample(data.values)))))  # Steps may be rounding.
         return max(1e-15 * min(first, len(data) ** 3 * step * step), 1e-300)
 
     def changepoints(self, n_segments: int) -> Ints:

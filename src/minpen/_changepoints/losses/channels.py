@@ -89,7 +89,9 @@ def noise_by_channel(values: Floats, weights: Floats | None) -> Floats:
     for steps in steps_by_channel(values, weights):
         rough = high_median(nonzero_steps(steps)) / MEDIAN_STEP
         found.append(
-            rough * math.sqrt(np.mean(np.minimum(steps / rough, STEP_LIMIT) ** 2) / 2) if steps.any() else 1
+            rough * math.sqrt(np.mean((np.minimum(steps, STEP_LIMIT * rough) / rough) ** 2) / 2)
+            if steps.any()
+            else 1
         )
     return np.array(found, float)
 

@@ -82,7 +82,7 @@ def solver(data: Observations, automatic: bool) -> Solver:
     ordered = np.sort(sample(values[counted]), axis=0)
     values = values - (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
     spreads = np.array([high_median(nonzero_steps(column)) for column in np.abs(values[counted]).T])
-    distances = squared_distances(_bounded(sample(values[counted], N_ROWS) / spreads))
+    distances = squared_distances(_bounded(sample(values[counted], N_ROWS), spreads))
     median = high_median(distances := nonzero_steps(distances.ravel()))
     bandwidths = spreads * median**0.5
     reported = [bandwidth * scale for bandwidth in bandwidths.tolist()]
@@ -92,7 +92,7 @@ def solver(data: Observations, automatic: bool) -> Solver:
         # In many dimensions, a narrow kernel finds no two rows alike, and would add only noise.
         alike = np.exp(np.outer(-(4.0 ** np.arange(MAX_BANDWIDTHS)) / 2, distances / median)).mean(axis=1)
         parameters["n_bandwidths"] = max(int(np.count_nonzero(alike > LEAST_ALIKE)), 1)
-    values = _bounded(values / bandwidths)
+    values = _bounded(values, bandwidths)
     return Kernel(
         values,
         weights,
@@ -109,6 +109,7 @@ def _outside_runs(values: Floats) -> Bools | slice:
     return moved if np.count_nonzero(moved) > FEW_RUNS else slice(None)
 
 
-def _bounded(values: Floats) -> Floats:
-    """So that squares stay finite. On a short signal, np.clip takes twice as long."""
-    return np.minimum(np.maximum(values, -1e100, out=values), 1e100, out=values)
+def _bounded(values: Floats, units: Floats) -> Floats:
+    """In those units, with squares that stay finite. On a short signal, np.clip takes twice as long."""
+    limits = 1e100 * units
+    return np.minimum(np.maximum(values, -limits), limits) / units
