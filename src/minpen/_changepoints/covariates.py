@@ -53,7 +53,7 @@ def fit_coefficients(data: Observations, covariates: Floats, segment: Segment) -
         fit = segment(replace(data, values=left.reshape(data.values.shape)))
         starts = fit._observed_starts
         if is_first and fit.evidence is not None and (weak := fit.evidence < CLEAR).any():
-            # Weak changes may only trace what the blocks missed of a slow covariate, and would go on hiding it.
+            # Weak changes may only trace what the blocks missed of a slow covariate, and keep it hidden.
             starts = np.setdiff1d(starts, np.setdiff1d(starts, data.boundaries)[weak])
         left -= (fit.fitted if data.positions is None else fit.fitted[data.positions]).reshape(left.shape)
         if len(starts) < fit.n_segments:
