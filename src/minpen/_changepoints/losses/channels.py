@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 
 import numpy as np
 
 from minpen._arrays import Floats, Ints
+from minpen._changepoints.fill_values import USUAL_SCALE, check_range
 from minpen._changepoints.observations import Observations
 from minpen._changepoints.sampling import MEDIAN_STEP, high_median, nonzero_steps
 from minpen._changepoints.solver import Solver
@@ -15,6 +17,7 @@ from minpen._selection.shapes import PenaltyShapes, Spectrum
 
 N_PAIRS = 128  # from which the spectrum of the noise is estimated
 STEP_LIMIT = 5  # in noise units; a longer step is a change
+FARTHEST = 1e100  # in noise units, so that the square of a fill value stays finite
 
 
 class Channels(Solver):
@@ -22,13 +25,8 @@ class Channels(Solver):
     uses_excerpt = True
 
     def shapes(self) -> PenaltyShapes:
-        n, (before, after) = self.n_free, neighbours(self)
-        steps, seen_share = self.values[after] - self.values[before], 1.0
-        if self.weights is not None:
-            product = self.weights[before] * self.weights[after]
-            steps *= np.sqrt(2 * product / (self.weights[before] + self.weights[after] + 1e-300))
-            seen_share = float(np.mean(self.weights > 0))
-        steps = np.clip(steps, -STEP_LIMIT, STEP_LIMIT)
+        n, steps = self.n_free, np.clip(some_steps(self), -STEP_LIMIT, STEP_LIMIT)
+        seen_share = 1.0 if self.weights is None else float(np.mean(self.weights > 0))
         spectrum = Spectrum.of_steps(steps @ steps.T)
 
         def guess() -> float:
@@ -52,7 +50,9 @@ def least_squares(data: Observations, automatic: bool) -> tuple[Floats, Floats |
     if weights is not None:
         weights = weights / weight_scale
     if automatic:
-        return values / noise_by_channel(values, weights), weights, 1.0, 1.0
+        noise = noise_by_channel(values, weights)
+        return values.clip(-FARTHEST * noise, FARTHEST * noise) / noise, weights, 1.0, 1.0
+    check_range(data, scale)
     return values, weights, scale, weight_scale
 
 
@@ -68,7 +68,9 @@ def columns(data: Observations) -> tuple[Floats, Floats | None, float]:
         weights = np.where(missing, 0.0, 1.0 if weights is None else weights)
         values = np.where(missing, [high_median(column[~np.isnan(column)]) for column in values.T], values)
     scale = power_of_two(values.ravel())
-    return (values, weights, 1.0) if 1e-30 < scale < 1e30 else (values / scale, weights, scale)
+    return (
+        (values, weights, 1.0) if 1 / USUAL_SCALE < scale < USUAL_SCALE else (values / scale, weights, scale)
+    )
 
 
 def steps_by_channel(values: Floats, weights: Floats | None) -> list[Floats]:
@@ -87,9 +89,40 @@ def noise_by_channel(values: Floats, weights: Floats | None) -> Floats:
     for steps in steps_by_channel(values, weights):
         rough = high_median(nonzero_steps(steps)) / MEDIAN_STEP
         found.append(
-            rough * math.sqrt(np.mean(np.minimum(steps / rough, STEP_LIMIT) ** 2) / 2) if steps.any() else 1
+            rough * math.sqrt(np.mean((np.minimum(steps, STEP_LIMIT * rough) / rough) ** 2) / 2)
+            if steps.any()
+            else 1
         )
     return np.array(found, float)
+
+
+def some_steps(solver: Solver) -> Floats:
+    """Between the `neighbours`, at weight 1."""
+    before, after = neighbours(solver)
+    steps, weights = solver.values[after] - solver.values[before], solver.weights
+    if weights is not None:
+        steps *= np.sqrt(2 * weights[before] * weights[after] / (weights[before] + weights[after] + 1e-300))
+    return steps
+
+
+def two_parameter_shapes(solver: Solver, excess: float = 0.0) -> PenaltyShapes:
+    """For a likelihood with two parameters per segment and channel. Channels may share their noise.
+
+    In the shortest segments, each further channel gains `excess` more than its two parameters.
+    """
+    n, count = solver.n_free, solver.n_channels
+    squares = cubes = float(count)
+    if count > 1:
+        steps = some_steps(solver)
+        typical = np.array([high_median(nonzero_steps(column)) for column in np.abs(steps).T])
+        steps = np.clip(steps, -STEP_LIMIT * typical, STEP_LIMIT * typical) / typical
+        shared = Spectrum.of_steps(steps @ steps.T)
+        squares, cubes = max(count**2 * shared.squares, count), max(count**3 * shared.cubes, count)
+    unit = 1 + excess / 2 * (1 - 1 / count)
+    spectrum = Spectrum(2 * count * unit, 2 * squares * unit**2, 2 * cubes * unit**3)
+    return PenaltyShapes(
+        partial(spectrum.noise_gain, n=n), spectrum.shape(n), lambda: 2 * count, n, False, least_kappa=1.0
+    )
 
 
 def neighbours(solver: Solver) -> tuple[Ints, Ints]:
