@@ -133,10 +133,10 @@ class Segmentation(Result):
         """
         data = self._data
         observed = data.weights if self._weights is None else self._weights
-        weights = np.zeros((data.group_edges[-1], *data.values.shape[1:]))
-        weights[data.locate(np.arange(len(data)))] = (
-            ~np.isnan(data.values.T) * (1 if observed is None else observed.T)
-        ).T
+        weights = (~np.isnan(data.values.T) * (1.0 if observed is None else observed.T)).T
+        if data.positions is not None:
+            weights, known = np.zeros((data.group_edges[-1], *weights.shape[1:])), weights
+            weights[data.positions] = known
         weights[self.outliers] = 0
         return weights
 

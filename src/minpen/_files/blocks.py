@@ -30,7 +30,7 @@ def read_blocks(path: PathLike) -> Generator[bytes, None, None]:
 
 
 def _decompressed(head: bytes, packed: IO[bytes]) -> Iterator[bytes]:
-    from isal import igzip, isal_zlib
+    from isal import igzip_threaded, isal_zlib
 
     # Cut between two blocks, bgzip is still valid gzip. Only its empty last block tells.
     if head[3:4] == b"\4" and head[12:14] == b"BC":
@@ -40,7 +40,7 @@ def _decompressed(head: bytes, packed: IO[bytes]) -> Iterator[bytes]:
             raise ValueError("the bgzip file is truncated: it lacks its end-of-file block")
         packed.seek(start)
     try:
-        with igzip.open(packed) as file:
+        with igzip_threaded.open(packed, threads=1) as file:  # It inflates while polars parses.
             yield from _whole_rows(file.read(BLOCK), file)
     except (EOFError, OSError, isal_zlib.error) as error:
         raise ValueError(f"the gzip file is truncated or damaged ({error})") from None

@@ -17,16 +17,17 @@ FEWEST_BLOCKS = 12
 def standard_errors(value: Floats, weight: Floats, first: Ints, means: Floats) -> Floats:
     """Of the means. Correlation shows in how much the sums of long blocks vary."""
     lengths = np.diff(first, append=len(value))
-    terms = value - np.repeat(means, lengths)
-    terms[weight == 0] = 0
-    terms *= np.sqrt(weight)
-    squares, counts = np.add.reduceat(terms * terms, first), np.add.reduceat(weight > 0, first, dtype=np.intp)
+    terms = np.repeat(means, lengths)
+    np.subtract(value, terms, out=terms)
+    terms[unweighted := np.flatnonzero(weight == 0)] = 0
+    terms *= (scratch := np.sqrt(weight))
+    squares = np.add.reduceat(np.square(terms, out=scratch), first)
+    counts = lengths - np.diff(unweighted.searchsorted(first), append=len(unweighted))
     usual = squares.sum() / max(counts.sum() - len(first), 1)
     variances = (squares + PRIOR_BINS * usual) / (counts - 1 + PRIOR_BINS)
-    terms /= np.repeat(np.sqrt(variances) + 1e-300, lengths)
-    totals, sizes, inflations = np.r_[0, np.cumsum(terms)], [1], [1.0]
+    totals, sizes, inflations = np.cumsum(terms, out=scratch), [1], [1.0]
     while len(terms) >= FEWEST_BLOCKS * (size := 2 * sizes[-1]):
-        starts = np.arange(0, len(terms) - size, max(size // 2, len(terms) // 4000))
+        starts = np.arange(1, len(terms) - size, max(size // 2, len(terms) // 4000))
         owners = first.searchsorted(starts, "right") - 1
         inside = (starts + size <= (first + lengths)[owners]) & (lengths[owners] >= 1.5 * size)
         if inside.sum() < 2 * FEWEST_BLOCKS:
@@ -34,7 +35,8 @@ def standard_errors(value: Floats, weight: Floats, first: Ints, means: Floats) -
         # Fitting the mean took its share of each block's variance.
         expected = size * np.sum(1 - size / lengths[owners[inside]])
         sizes.append(size)
-        inflations.append(np.sum((totals[starts[inside] + size] - totals[starts[inside]]) ** 2) / expected)
+        sums = totals[starts[inside] + size - 1] - totals[starts[inside] - 1]
+        inflations.append(np.sum(sums**2 / (variances[owners[inside]] + 1e-300)) / expected)
     # A block misses the correlation across its ends, half as much as one of half its size.
     corrected = np.array(inflations) + np.diff(inflations, prepend=1)
     inflation = np.interp(np.log(lengths), np.log(sizes), np.maximum.accumulate(corrected))

@@ -55,24 +55,25 @@ def segment_sample(
     # Segments that start at one position, as among repeated intervals, cannot be told apart.
     starts = first_bin(fit.starts)
     starts = starts[np.r_[True, np.diff(genome_wide(kept.chromosome[starts], kept.start[starts])) > 0]]
-    outlying &= ~np.repeat(np.logical_and.reduceat(outlying, starts), np.diff(starts, append=len(arm)))
+    edges = np.append(starts, len(arm))
+    outlying &= ~np.repeat(np.logical_and.reduceat(outlying, starts), np.diff(edges))
     weights[outlying], aside = 0, np.flatnonzero(outlying)
-    means = np.add.reduceat(weights * kept.value, starts) / np.add.reduceat(weights, starts)
-    if width is None and sites is None and kept.removed is None and len(starts) == fit.n_segments:
-        means = fit.means  # These are safe from overflow and rounding.
+    means = fit.means  # These are safe from overflow and rounding.
+    if width is not None or sites is not None or kept.removed is not None or len(starts) < fit.n_segments:
+        means = np.add.reduceat(weights * kept.value, starts) / np.add.reduceat(weights, starts)
     margins = 1.96 * standard_errors(kept.value, weights, starts, means)
     reference = find_reference(kept.value, width, bins.scale)
     if bins.scale == "depth" and kept.removed is not None:  # The median of few reads is not their level.
         reference = find_reference(means, np.diff(starts, append=len(arm)), "depth")
     levels = {"mean": means, "ci_lo": means - margins, "ci_hi": means + margins}
-    columns: dict[str, Any] = {"bins": np.add.reduceat(~outlying, starts, dtype=np.int64)}
+    columns: dict[str, Any] = {"bins": np.diff(edges) - np.diff(aside.searchsorted(edges))}
     columns |= {name: log2_ratio(level, reference) for name, level in levels.items()}
     columns |= {} if sites is None else summarise_alleles(sites, among_all(starts))
 
     first, last = starts, np.r_[starts[1:], len(arm)] - 1
     if gaps is not None and width is None and len(aside):
         first, last = trim_at_gaps(first, last, np.flatnonzero(~outlying), gaps[0])
-    ends = np.maximum.reduceat(np.append(kept.end, 0), np.stack([first, last + 1], 1).ravel())[::2]
+    ends = np.maximum.reduceat(kept.end[: last[-1] + 1], np.stack([first, last + 1], 1).ravel()[:-1])[::2]
     ends = clip_ends(kept.chromosome[first], kept.start[first], ends)
     segments = pl.DataFrame({"sample": bins.sample, **kept.spans(first, last), "end": ends, **columns})
     _, index, after = np.intersect1d(first_bin(fit.changepoints), starts, return_indices=True)
@@ -131,7 +132,7 @@ def _segment_bins(
         departures = np.abs(values - fit.fitted[:, 0]) * np.sqrt(given)
         outlying &= departures > 4.5 * np.median(sample(departures))
     if (unweighted := weights == 0).any():  # For the outliers that must stay, such as all of a segment.
-        weights[unweighted] = np.median(sample(weights[~unweighted]))
+        weights[unweighted] = np.median(sample(weights)[sample(weights) > 0]) if sample(weights).any() else 1
     return fit, weights, outlying
 
 

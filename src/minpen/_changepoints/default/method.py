@@ -139,7 +139,9 @@ def select(
     if len(candidates) > MANY_CANDIDATES:  # The hopeless ones go first, to save time.
         candidates = choose(candidates, min(share, 1) / 2, Prices(0, 1))
     # A first choice shows how far apart the changes are, and which levels and jumps recur.
-    first = choose(candidates, 1, prices_among(candidates, 1))
+    first = (
+        candidates if joint else choose(candidates, 1, prices_among(candidates, 1))
+    )  # Channels repeat it all.
     prices = prices_among(first, share)
     if (sureness := 2 * wander.belief - 1) > 0 and not joint:
         levels, _ = summarise(solver.values, solver.weights, first[:-1])
