@@ -27,10 +27,9 @@ def check_range(data: Observations, scale: float) -> None:
 
 def check_short_runs(data: Observations, min_size: int) -> None:
     """For sums of squares: far values that cannot have a segment to themselves stay in every cost."""
-    for column in _rows(data).T:
-        column = np.ascontiguousarray(column)
-        if power_of_two(column) < MAX_SWAMPING / 4 * float(least_steps(column[:, None], None)[0]):
-            continue
+    values = _rows(data)
+    suspects = MAX_SWAMPING / 4 * least_steps(values, None) <= power_of_two(values.ravel())
+    for column in values.T[suspects] if suspects.any() else ():
         seen = np.flatnonzero(~np.isnan(column))
         steps = np.abs(np.diff(column[seen] / 2))
         typical = float(np.quantile(nonzero_steps(steps), 0.25, method="lower"))

@@ -32,22 +32,20 @@ PRIOR_STEPS = 10  # A segment's noise is drawn toward the expected as if by this
 def segment_channels(data: Observations, factor: float, min_size: int, workers: int | Executor) -> Findings:
     n, boundaries = len(data), data.boundaries
     varies = np.fmin.reduce(data.values) < np.fmax.reduce(data.values)
-    stack = weigh_each(data, np.flatnonzero(varies))
-    aside, unit = set_rows_aside(stack, boundaries), float(np.median(stack.facts[:, 0]))
+    own = weigh_each(data, np.flatnonzero(varies))
+    aside, unit = set_rows_aside(own, boundaries), float(np.median(own.facts[:, 0]))
+    stack = split_off_factors(own, data)
+    flat, weights, seen = stack.flat(boundaries), stack.weights, stack.seen
+    by_point = stack.values.T.copy(), None if flat.solver.weights is None else weights.T.copy()
+    usual, candidates, calibration = propose(Channels(*by_point, boundaries), factor, min_size, workers)
+    del by_point
+    energies = stack.step_energies() if len(candidates) > len(boundaries) or data.gaps else np.empty(0)
     in_means = None
-    if stack.weights.min() < 1 or stack.weights.max() > 1:
-        in_means = (
-            np.ones((len(varies), n)) if data.weights is None else np.tile(data.weights, (len(varies), 1))
-        )
-        in_means[varies] = np.where(stack.far, 0, stack.weights * stack.facts[:, 1:2])
-    stack = split_off_factors(stack, data)
-    flat, energies, weights, seen = stack.flat(boundaries), stack.step_energies(), stack.weights, stack.seen
-    rows = Channels(
-        stack.values.T.copy(), None if flat.solver.weights is None else weights.T.copy(), boundaries
-    )
-    del stack
-    usual, candidates, calibration = propose(rows, factor, min_size, workers)
-    del rows
+    if own.weights.min() < 1 or own.weights.max() > 1:
+        in_means = np.ones((len(varies), n))
+        for c, row in enumerate(np.flatnonzero(varies)):
+            in_means[row] = np.where(own.far[c], 0, own.weights[c] * own.facts[c, 1])
+    del own, stack
     odds, candidates = odds_of_changes(data.gaps, candidates)
 
     signal = Wanderer(flat.solver.values, weights.ravel(), flat.spreads, odds, len(seen))
