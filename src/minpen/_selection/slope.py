@@ -20,7 +20,7 @@ from minpen._selection.shapes import PenaltyShapes, small_sample_factor
 PROBES = (1.0, 1.5, 2.1, 3.0)
 LARGE_SHARE = 1 / 16  # of the size of a perfect fit
 MAX_PROBINGS = 12
-MANY_CHANGES = 256  # in an excerpt, from which their rate is known well enough
+MANY_CHANGES = 32  # in an excerpt, for each penalty of a solve: a proof is cheaper where those are many
 TINY_PENALTY, HUGE_PENALTY = 1e-200, 1e200
 
 
@@ -72,7 +72,7 @@ class SlopeHeuristic:
         return self._allowed.minimise(lambda size: constant * shape(size))
 
     def select_quickly(self, factor: float) -> Vertex[Ints]:
-        """As `select`, unless a long signal has a change every hundred points or less.
+        """As `select`, unless a long signal has many changes.
 
         The proof of the best size is then dear, and the penalty's tangent hardly depends on the size.
         So the size is estimated on the excerpt, and the model is the exact one for the tangent there.
@@ -89,7 +89,7 @@ class SlopeHeuristic:
         for _ in range(2):
             [(_, starts)] = probed.penalised([tangent(n_changes)], self._min_size)
             n_changes = len(starts) - probed.n_groups
-            if n_changes < MANY_CHANGES:
+            if n_changes < MANY_CHANGES * self._solver.n_lanes:
                 return self.select(factor)
         slope = tangent(n_changes)
         self._allowed.explore([slope])
