@@ -15,7 +15,7 @@ LIMITS = {
     "flat-ar": (12, 200),
     "flat-gauss": (3, 200),
     "flat-heavy": (6, 200),
-    "flat-skewed": (35, 100),
+    "flat-skewed": (28, 100),
     "flat-wander": (8, 200),
     "focal": (3, 60),
     "focal-heavy": (4, 60),

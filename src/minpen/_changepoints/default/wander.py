@@ -51,10 +51,10 @@ def measure_wander(weighed: Weighed, candidates: Ints, fit: bool, clear: Ints | 
     """
     solver, variance = weighed.solver, weighed.step_variance
     signal = Wanderer(solver.values, solver.weights, weighed.spreads)
-    prices = Prices(min(tail_price(weighed), constants.LARGEST_TAIL_PRICE), 2)
+    tails = tail_price(weighed)
     base_prices = np.full(solver.n_groups, constants.PRICE_IF_STEADY)
     edges, model = candidates if clear is None else clear, INDEPENDENT.model(variance)
-    bounds, base, rest = edges.searchsorted(solver.boundaries), base_prices, prices
+    bounds, base, rest = edges.searchsorted(solver.boundaries), base_prices, Prices(tails, 2)
     if clear is not None:
         base, rest = 0 * base_prices, Prices(0, 1)
     edges, _, scales = signal.select(edges, bounds[:-1], bounds[1:], model, base, rest, RESCALING)
@@ -74,6 +74,7 @@ def measure_wander(weighed: Weighed, candidates: Ints, fit: bool, clear: Ints | 
     # Where changes are sparse, each was picked from more places.
     sparseness = max(0, math.log(len(solver) / (len(edges) - solver.n_groups) / 100))
     base_prices += (constants.PRICE_IF_WANDERING + sparseness) * wanders + constants.PRICE_IF_LEANING * leans
+    prices = Prices(min(tails, constants.LARGEST_TAIL_PRICE), 2)
     contest = Contest(signal, candidates, solver.boundaries, base_prices, prices, variance, bool(leans.any()))
     block = block_size(len(solver), len(candidates) - 1)
     if block == 1:
